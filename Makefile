@@ -1,0 +1,32 @@
+PREFIX ?= $(HOME)/.local
+# Pinned real programs for the native tests; see tools/install.sh.
+TOOLS ?= $(CURDIR)/.tools
+TOOLS_PATH = $(TOOLS)/npm/node_modules/.bin:$(TOOLS)/conda/bin
+
+.PHONY: build install test test-native lint demo
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/trellis ./cmd/trellis
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/trellis '$(DESTDIR)$(PREFIX)/bin/trellis'
+
+test:
+	go test ./...
+
+# The scripts again on new git, then the tests that need real programs.
+test-native:
+	sh tools/install.sh '$(TOOLS)' native
+	PATH='$(TOOLS)/conda/bin':"$$PATH" go test -count=1 -run '^TestScripts' ./cmd/trellis
+	PATH='$(TOOLS_PATH)':"$$PATH" TRELLIS_TEST_OLD_GIT="$$(command -v git)" \
+		go test -count=1 -timeout 45m -tags native -run '^TestNative' ./...
+
+lint:
+	sh tools/install.sh '$(TOOLS)' lint
+	go vet ./...
+	go vet -tags native,faults ./...
+	'$(TOOLS)/lint/bin/golangci-lint' run
+
+demo: build
+	sh tools/demo.sh '$(CURDIR)/bin/trellis'

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/version"
+)
+
+// cli is the grammar of the command line. Each command lives in its own file,
+// with its flags, a Help that gives an example, and a thin Run.
+type cli struct {
+	Dir     string           `short:"C" name:"directory" placeholder:"DIR" help:"Run as if started in DIR."`
+	JSON    bool             `help:"Print the result as one JSON object."`
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func newParser(grammar *cli) *kong.Kong {
+	return kong.Must(grammar,
+		kong.Name("trellis"),
+		kong.Description("The same instructions, skills, MCP servers and checks for every coding agent, in every git worktree."),
+		kong.Vars{"version": "trellis " + version.String()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: lineWidth}),
+	)
+}
+
+func runCommand(args []string) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	var grammar cli
+	parsed, err := newParser(&grammar).Parse(args)
+	if err != nil {
+		a := newApp(slices.Contains(args, "--json"))
+		return a.exit(problem.Unable(problem.New("usage", "%v", err).WithFix("add --help to see how the command is used")))
+	}
+	a := newApp(grammar.JSON)
+	if grammar.Dir != "" {
+		if err := os.Chdir(grammar.Dir); err != nil {
+			return a.exit(problem.Unable(problem.New("no-directory", "%v", err).WithFix("give -C a folder that exists")))
+		}
+	}
+	// The first signal asks the command to stop cleanly; a second one kills.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	return a.exit(parsed.Run(a))
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+
+	"example.com/trellis/internal/problem"
+)
+
+// The exit codes, which scripts depend on.
+const (
+	exitOK      = 0
+	exitRefused = 1 // refused, or problems found
+	exitUnable  = 2 // could not run
+)
+
+// errReported ends a command whose problems have already been printed.
+var errReported = errors.New("problems found")
+
+// header opens every JSON result.
+type header struct {
+	SchemaVersion int               `json:"schema_version"`
+	Valid         bool              `json:"valid"`
+	Problems      []problem.Problem `json:"problems"`
+	Limitations   []problem.Problem `json:"limitations"`
+}
+
+// report prints a command's result: under --json the header and then fields,
+// a struct or nil; otherwise text, the limitations and the problems. Run
+// returns what it returns.
+func (a *app) report(r problem.Report, fields any, text func(out *printer)) error {
+	if a.json {
+		if err := a.printJSON(r, fields); err != nil {
+			return err
+		}
+	} else {
+		text(a.stdout)
+		a.stdout.problems("note", yellow, r.Limitations)
+		a.stdout.problems("problem", red, r.Problems)
+	}
+	if len(r.Problems) > 0 {
+		return errReported
+	}
+	return nil
+}
+
+// exit is the one place that turns an error into output and an exit code.
+func (a *app) exit(err error) int {
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errReported):
+		return exitRefused
+	}
+	failure := problem.From(err)
+	if !a.json || a.printJSON(problem.Report{Problems: failure.Problems}, nil) != nil {
+		a.stderr.problems("trellis", red, failure.Problems)
+	}
+	if failure.Refused {
+		return exitRefused
+	}
+	return exitUnable
+}
+
+func (a *app) printJSON(r problem.Report, fields any) error {
+	object, err := compactJSON(header{
+		SchemaVersion: 1,
+		Valid:         len(r.Problems) == 0,
+		Problems:      append([]problem.Problem{}, r.Problems...),
+		Limitations:   append([]problem.Problem{}, r.Limitations...),
+	})
+	if err != nil {
+		return err
+	}
+	own, err := compactJSON(fields)
+	if err != nil {
+		return err
+	}
+	if members, ok := bytes.CutPrefix(own, []byte(`{"`)); ok {
+		object = append(append(object[:len(object)-1], `,"`...), members...)
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, append(object, '\n'), "", "  "); err != nil {
+		return err
+	}
+	_, err = out.WriteTo(a.stdout)
+	return err
+}
+
+// compactJSON is json.Marshal without the escapes meant for HTML.
+func compactJSON(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSpace(buf.Bytes()), err
+}

@@ -1,0 +1,6 @@
+package check
+
+// builtins lists the built-in checks, in the order in which they run.
+func builtins() []Builtin {
+	return []Builtin{}
+}

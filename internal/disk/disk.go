@@ -1,0 +1,215 @@
+// Package disk is the one place where Trellis changes files that must survive
+// a crash. It groups writes so that a batch costs one round of syncs, and it
+// is where a test build injects faults.
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/google/renameio/v2"
+)
+
+// An op names a kind of write for the fault layer.
+type op string
+
+const (
+	opCreate  op = "create"
+	opWrite   op = "write"
+	opMkdir   op = "mkdir"
+	opSymlink op = "symlink"
+	opRename  op = "rename"
+	opRemove  op = "remove"
+	opChmod   op = "chmod"
+	opSync    op = "sync"
+)
+
+// A Batch is a series of writes that are durable once Sync returns. The zero
+// value is ready, and safe for concurrent use.
+type Batch struct {
+	mu    sync.Mutex
+	dirty map[string]bool // files and directories that await a sync
+}
+
+// TempName is where a new version of path is prepared. The name is fixed, so
+// whoever knows path can clear up after a kill; callers must hold a lock.
+func TempName(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".trellis-tmp")
+}
+
+// Create writes a new file in place, with exactly the mode perm.
+func (b *Batch) Create(path string, r io.Reader, perm fs.FileMode) error {
+	var f *os.File
+	err := do(opCreate, path, "", func() (err error) {
+		f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b.touch(path, filepath.Dir(path))
+	return errors.Join(do(opWrite, path, "", func() error {
+		if _, err := io.Copy(f, r); err != nil {
+			return err
+		}
+		return f.Chmod(perm) // the umask has no say in a restored mode
+	}), f.Close())
+}
+
+// Put gives path new content in one step, as readers see it. A power cut
+// before Sync may leave the file short, so use it only for content that can be
+// made again.
+func (b *Batch) Put(path string, data []byte, perm fs.FileMode) error {
+	return b.swap(path, func(temp string) error { return b.Create(temp, bytes.NewReader(data), perm) })
+}
+
+// Replace is Put with a sync before the rename: even after a power cut, path
+// holds the whole old content or the whole new.
+func (b *Batch) Replace(path string, r io.Reader, perm fs.FileMode) error {
+	return b.swap(path, func(temp string) error {
+		if err := b.Create(temp, r, perm); err != nil {
+			return err
+		}
+		return syncPath(temp)
+	})
+}
+
+// Symlink makes a new link at path.
+func (b *Batch) Symlink(target, path string) error {
+	return b.entry(opSymlink, path, func() error { return os.Symlink(target, path) })
+}
+
+// Relink makes path a link to target in one step, replacing a file or link.
+func (b *Batch) Relink(target, path string) error {
+	return b.swap(path, func(temp string) error { return b.Symlink(target, temp) })
+}
+
+// swap prepares an entry under path's temporary name and renames it over path.
+func (b *Batch) swap(path string, prepare func(temp string) error) error {
+	temp := TempName(path)
+	err := prepare(temp)
+	if errors.Is(err, fs.ErrExist) { // left by a kill
+		if err = b.Remove(temp); err == nil {
+			err = prepare(temp)
+		}
+	}
+	if err == nil {
+		err = b.Rename(temp, path)
+	}
+	if err != nil {
+		_ = b.Remove(temp) // the first error is the one to report
+	}
+	return err
+}
+
+// Mkdir makes one directory, subject to the umask.
+func (b *Batch) Mkdir(path string, perm fs.FileMode) error {
+	return b.entry(opMkdir, path, func() error { return os.Mkdir(path, perm) })
+}
+
+// MkdirAll makes path and any missing parent. It writes nothing if path exists.
+func (b *Batch) MkdirAll(path string, perm fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	if parent := filepath.Dir(path); parent != path {
+		if err := b.MkdirAll(parent, perm); err != nil {
+			return err
+		}
+	}
+	err := b.Mkdir(path, perm)
+	if info, statErr := os.Stat(path); errors.Is(err, fs.ErrExist) && statErr == nil && info.IsDir() {
+		return nil // another process got there first
+	}
+	return err
+}
+
+// Chmod sets the mode of a file or directory.
+func (b *Batch) Chmod(path string, perm fs.FileMode) error {
+	b.touch(path)
+	return do(opChmod, path, "", func() error { return os.Chmod(path, perm) })
+}
+
+// Rename moves from to to. Sync a tree before publishing it this way: what is
+// pending below from is not followed to its new name.
+func (b *Batch) Rename(from, to string) error {
+	if err := do(opRename, from, to, func() error { return os.Rename(from, to) }); err != nil {
+		return err
+	}
+	b.touch(filepath.Dir(from), filepath.Dir(to))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.dirty[from] {
+		delete(b.dirty, from)
+		b.dirty[to] = true
+	}
+	return nil
+}
+
+// Remove removes a file, a link or an empty directory, if it is there.
+func (b *Batch) Remove(path string) error {
+	if _, err := os.Lstat(path); Absent(err) {
+		return nil
+	}
+	b.mu.Lock()
+	delete(b.dirty, path)
+	b.mu.Unlock()
+	return b.entry(opRemove, path, func() error { return os.Remove(path) })
+}
+
+// RemoveAll removes a tree, read-only directories included. It follows no link.
+func (b *Batch) RemoveAll(path string) error {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		return b.Remove(path)
+	}
+	if info.Mode().Perm()&0o700 != 0o700 {
+		if err := b.Chmod(path, 0o700); err != nil {
+			return err
+		}
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if err := b.RemoveAll(filepath.Join(path, e.Name())); err != nil {
+			return err
+		}
+	}
+	return b.Remove(path)
+}
+
+// entry runs a write that adds or removes the directory entry at path.
+func (b *Batch) entry(kind op, path string, write func() error) error {
+	if err := do(kind, path, "", write); err != nil {
+		return err
+	}
+	b.touch(filepath.Dir(path))
+	return nil
+}
+
+func (b *Batch) touch(paths ...string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.dirty == nil {
+		b.dirty = map[string]bool{}
+	}
+	for _, p := range paths {
+		b.dirty[p] = true
+	}
+}
+
+// WriteFile replaces one file atomically, and makes its directory if needed.
+// It needs no lock, and is for state outside the journal, such as receipts.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, perm, renameio.WithTempDir(filepath.Dir(path)))
+}

@@ -1,0 +1,126 @@
+package git
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"example.com/trellis/internal/problem"
+)
+
+// A Repo is one worktree of a repository, or a bare repository. Its paths are
+// absolute and hold no links.
+type Repo struct {
+	Root      string // the worktree's top; empty in a bare repository
+	GitDir    string // this worktree's own git directory
+	CommonDir string // shared by all worktrees of the group
+	// Index, when set, is the index to read. In pre-commit it must be the
+	// hook's GIT_INDEX_FILE: `commit -a` and `commit PATH` stage elsewhere.
+	Index string
+}
+
+// Dir is where git runs for r.
+func (r Repo) Dir() string {
+	if r.Root == "" {
+		return r.GitDir
+	}
+	return r.Root
+}
+
+// Command prepares git to run at the top of r.
+func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := Command(ctx, r.Dir(), args...)
+	if r.Root == "" {
+		cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir) // safe.bareRepository may forbid discovery
+	}
+	if r.Index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.Index)
+	}
+	return cmd
+}
+
+// Output runs git at the top of r and returns its standard output.
+func (r Repo) Output(ctx context.Context, args ...string) ([]byte, error) {
+	return Output(r.Command(ctx, args...))
+}
+
+// Find returns the repository that holds dir. It reads only `.git` and
+// `commondir`, and starts no process, so a hook can afford it.
+func Find(dir string) (Repo, error) {
+	start, err := RealPath(dir)
+	if err != nil {
+		return Repo{}, problem.Unable(problem.New("no-directory", "%v", err).
+			WithFix("name a folder that exists"))
+	}
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if repo, ok := At(dir); ok {
+			return repo, nil
+		}
+		if isGitDir(dir) {
+			return Repo{GitDir: dir, CommonDir: commonDir(dir)}, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return Repo{}, problem.Unable(problem.New("no-repository", "%s is not in a git repository", start).
+				WithFix("change to a checkout, name one with -C DIR, or run `git init`"))
+		}
+	}
+}
+
+// At returns the worktree whose top is exactly root, if there is one.
+func At(root string) (Repo, bool) {
+	gitDir := filepath.Join(root, ".git")
+	if target, ok := strings.CutPrefix(readLine(gitDir), "gitdir: "); ok {
+		gitDir = resolve(root, target)
+	}
+	gitDir, err := filepath.EvalSymlinks(gitDir)
+	if err != nil || !isGitDir(gitDir) {
+		return Repo{}, false
+	}
+	return Repo{Root: root, GitDir: gitDir, CommonDir: commonDir(gitDir)}, true
+}
+
+// RealPath makes path absolute and resolves its links.
+func RealPath(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+func isGitDir(dir string) bool {
+	if !exists(filepath.Join(dir, "HEAD")) {
+		return false
+	}
+	return exists(filepath.Join(dir, "commondir")) ||
+		exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
+}
+
+func commonDir(gitDir string) string {
+	if rel := readLine(filepath.Join(gitDir, "commondir")); rel != "" {
+		if dir, err := filepath.EvalSymlinks(resolve(gitDir, rel)); err == nil {
+			return dir
+		}
+	}
+	return gitDir
+}
+
+func resolve(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+// readLine returns one of git's one-line files, or "" if it cannot be read.
+func readLine(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimRight(string(data), "\r\n")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

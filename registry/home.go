@@ -1,0 +1,47 @@
+// Package registry keeps what Trellis knows: the records of what it owns in
+// each repository, the generations of each group, and the launcher.
+//
+// What runs lives in the [Home]. What is needed to undo lives with the
+// repository, so it moves with it and outlasts the home. Readers take no lock,
+// because every file is replaced by rename.
+//
+// Every stored file has a schema_version. Fields that this build does not know
+// are kept when a file is rewritten, and a newer version is refused by name.
+package registry
+
+import (
+	"os"
+	"path/filepath"
+
+	"example.com/trellis/internal/problem"
+)
+
+// A Home is the absolute path of the folder that holds a person's releases,
+// generations, locks and launcher.
+type Home string
+
+// DefaultHome returns $TRELLIS_HOME, else $XDG_DATA_HOME/trellis, else
+// ~/.local/share/trellis. The folder need not exist.
+func DefaultHome() (Home, error) {
+	if dir := os.Getenv("TRELLIS_HOME"); dir != "" {
+		abs, err := filepath.Abs(dir)
+		return Home(abs), err
+	}
+	// The XDG specification has a relative path ignored.
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return Home(filepath.Join(dir, "trellis")), nil
+	}
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		return "", problem.Unable(problem.New("no-home", "%v", err).WithFix("set HOME or TRELLIS_HOME"))
+	}
+	return Home(filepath.Join(dir, ".local", "share", "trellis")), nil
+}
+
+// Path joins elem to the home.
+func (h Home) Path(elem ...string) string {
+	return filepath.Join(string(h), filepath.Join(elem...))
+}
+
+// Launcher is the path that every hook calls.
+func (h Home) Launcher() string { return h.Path("bin", "trellis") }
