@@ -1,0 +1,141 @@
+package check
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/process"
+	"example.com/trellis/internal/secret"
+	"example.com/trellis/registry"
+)
+
+// The time limits of one built-in check. An agent lets the action through when
+// it gives up on a hook, so there Trellis must give up first. Git waits for
+// ever, and the first push of a long history is much to read.
+const (
+	agentLimit = 8 * time.Second
+	gitLimit   = 10 * time.Minute
+)
+
+// Run runs every check that is on and listens to the event: the built-in ones
+// first, in their own order.
+//
+// A check that fails, panics or overruns has not passed. It blocks what can be
+// tried again (a commit, a push, a tool call), and the finding says how a
+// person gets past it. At a stop, or a session's start or end, it only warns,
+// because nobody could act on a refusal and the agent would loop.
+func Run(ctx context.Context, in *Input) (verdict event.Verdict) {
+	for _, c := range inOrder(in.Generation.Checks) {
+		b, _ := resolve(c)
+		if !slices.Contains(b.Events, in.Event.Kind) {
+			continue
+		}
+		v, err := in.runOne(ctx, c, b)
+		for i := range v.Findings {
+			v.Findings[i].Check = c.Name
+		}
+		verdict.Add(v)
+		if errors.Is(err, context.Canceled) {
+			break
+		}
+	}
+	return verdict
+}
+
+func inOrder(checks []registry.Check) []registry.Check {
+	names := Names()
+	rank := func(c registry.Check) int {
+		if i := slices.Index(names, c.Name); i >= 0 {
+			return i
+		}
+		return len(names)
+	}
+	return slices.SortedStableFunc(slices.Values(checks), func(a, b registry.Check) int { return rank(a) - rank(b) })
+}
+
+// runOne returns one check's verdict, which already accounts for the error.
+func (in *Input) runOne(ctx context.Context, c registry.Check, b Builtin) (v event.Verdict, err error) {
+	if slices.Contains(in.Skip, c.Name) {
+		if c.RequiredBy == "" {
+			return event.Warn(problem.New("check-skipped", "%s was skipped, as TRELLIS_SKIP asks", c.Name)), nil
+		}
+		v = event.Warn(problem.New("check-required", "%s is not skipped: %s requires it", c.Name, c.RequiredBy))
+	}
+	warn, options, err := split(c.Options)
+	var own event.Verdict
+	if err == nil {
+		own, err = in.contain(ctx, b, options)
+	}
+	if err != nil {
+		own.Add(in.failure(c, err))
+	}
+	if warn && !errors.Is(err, context.Canceled) {
+		for i := range own.Findings {
+			own.Findings[i].Blocks = false
+		}
+	}
+	v.Add(own)
+	return v, err
+}
+
+// contain runs a check, and turns a panic or an overrun into an error.
+func (in *Input) contain(ctx context.Context, b Builtin, options json.RawMessage) (event.Verdict, error) {
+	var overrun <-chan struct{}
+	if !b.SelfTimed {
+		limit := agentLimit
+		if in.Event.Kind.FromGit() {
+			limit = gitLimit
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer in %v", limit))
+		defer cancel()
+		overrun = ctx.Done()
+	}
+	type answer struct {
+		verdict event.Verdict
+		err     error
+	}
+	answers := make(chan answer, 1)
+	go func() {
+		defer func() {
+			if r := recover(); r != nil {
+				answers <- answer{err: fmt.Errorf("a bug in Trellis: %v", r)}
+			}
+		}()
+		v, err := b.Run(ctx, in, options)
+		answers <- answer{v, err}
+	}()
+	select {
+	case a := <-answers:
+		return a.verdict, a.err
+	case <-overrun:
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return event.Verdict{}, ctx.Err()
+		}
+		return event.Verdict{}, context.Cause(ctx)
+	}
+}
+
+// failure is the verdict of a check that could not tell.
+func (in *Input) failure(c registry.Check, err error) event.Verdict {
+	p := problem.New("check-failed", "%s could not finish: %s", c.Name, secret.Mask(err.Error()))
+	switch {
+	case c.RequiredBy != "":
+		p = p.WithFix("try again; if it keeps failing, tell whoever keeps %s", c.RequiredBy)
+	case in.Event.Kind.FromGit():
+		p = p.WithFix("try again, or skip it once with TRELLIS_SKIP=%s", process.Quote(c.Name))
+	default:
+		p = p.WithFix("try again; a person can turn it off with `trellis attach --without %s`", process.Quote("check:"+c.Name))
+	}
+	switch in.Event.Kind {
+	case event.SessionStart, event.Stop, event.SessionEnd:
+		return event.Warn(p)
+	}
+	return event.Block(p)
+}

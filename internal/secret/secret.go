@@ -1,0 +1,131 @@
+// Package secret recognises credentials in text. [Scan] is strict, because a
+// match stops a commit. [Mask] is generous, because a miss leaks.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Match is one credential in a line: the bytes line[Start:End].
+type Match struct {
+	Kind       string // for a person, such as "GitHub token"
+	Start, End int
+}
+
+// Scan returns the credentials of well-known formats in one line, in order.
+// It leaves out placeholders, such as a prefix followed by a row of x.
+func Scan(line string) []Match {
+	return slices.DeleteFunc(scan(line), func(m Match) bool {
+		return m.Kind != PrivateKey && placeholder(line[m.Start:m.End])
+	})
+}
+
+func scan(text string) (found []Match) {
+	index := formats()
+	for i := 0; i+2 < len(text); i++ {
+		if !index.opens[text[i]] || text[i] != '-' && !startsWord(text, i) {
+			continue
+		}
+		for _, f := range index.byStart[text[i:i+2]] {
+			rest, ok := strings.CutPrefix(text[i:], f.prefix)
+			if !ok {
+				continue
+			}
+			if span := f.rest().FindStringIndex(rest); span != nil {
+				end := i + len(f.prefix) + span[1]
+				found = append(found, Match{f.kind, i, end})
+				i = end - 1
+				break
+			}
+		}
+	}
+	return found
+}
+
+// startsWord reports whether text[i] follows no letter or digit, other than
+// the last one of an escape such as \n or %3D.
+func startsWord(text string, i int) bool {
+	if i == 0 {
+		return true
+	}
+	c := text[i-1]
+	alnum := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+	return !alnum || i > 1 && text[i-2] == '\\' || i > 2 && text[i-3] == '%'
+}
+
+// placeholder reports whether s only shows where a credential would go.
+func placeholder(s string) bool {
+	s = strings.ToLower(s)
+	return slices.ContainsFunc(
+		[]string{"example", "xxxxxx", "00000000", "redacted", "placeholder", "your-", "your_"},
+		func(mark string) bool { return strings.Contains(s, mark) })
+}
+
+const masked = "[masked]"
+
+// contexts match a credential of any form by what stands before it, which is
+// their first group.
+var contexts = sync.OnceValue(func() []*regexp.Regexp {
+	const (
+		name  = `(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)[_-]?key)`
+		value = `(?:"[^"$\n][^"\n]*"|'[^'\n]+'|[^\s"'$&;=-][^\s"'&;]*)`
+	)
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)(?s:.+?(?:-----END [A-Z0-9 ]*-----|$))`),
+		regexp.MustCompile(`(?i)(authorization["']?\s*[:=]\s*["']?(?:(?:bearer|basic|token) +)?)[\w.~+/=-]{8,}`),
+		regexp.MustCompile(`(?i)(\bbearer +)[\w.~+/=-]{16,}`),
+		regexp.MustCompile(`(?i)(` + name + `["']?(?:=| = |: ?))` + value),
+		regexp.MustCompile(`(?i)(--[a-z-]*` + name + ` +)` + value),
+		regexp.MustCompile(`(\bcurl\b[^\n|;]* (?:-u|--user)[ =]*["']?[^\s:]*:)[^\s"'$]+`),
+		regexp.MustCompile(`()\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+`),
+	}
+})
+
+var urlPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@${][^\s/]*@`)
+})
+
+// Mask returns text with "[masked]" in place of all that may be a credential:
+// the formats of [Scan], whole private keys, passwords in URLs, authorization
+// headers, and the values of names such as API_TOKEN or --password.
+func Mask(text string) string {
+	text = urlPassword().ReplaceAllString(text, "${1}"+masked+"@")
+	for _, re := range contexts() {
+		text = re.ReplaceAllString(text, "${1}"+masked)
+	}
+	var b strings.Builder
+	from := 0
+	for _, m := range scan(text) {
+		b.WriteString(text[from:m.Start] + masked)
+		from = m.End
+	}
+	return b.String() + text[from:]
+}
+
+var credentialKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:token|secret|passw(?:or)?d|passphrase|authorization|cookie|credentials?|` +
+		`(?:api|access|secret|private|license|subscription)[_-]?key|(?:^|[_-])(?:pat|pass|auth))$|_KEY$`)
+})
+
+// notLiteral matches a value that refers to a credential, or is a setting
+// about one: a variable, a <hint>, a path, a switch or a small number.
+var notLiteral = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{\w|\{(?:env|file):|\$\{\{|\$\(|(?:^| )\$[A-Za-z_]\w*$|` +
+		`(?i)^(?:|<.*>|[~.]*/[\w./ -]+|true|false|yes|no|on|off|none|null|oauth|\d{1,5})$`)
+})
+
+// Literal reports whether a setting holds a credential itself, rather than a
+// reference to one. It goes by the value's form, and then by the key's name.
+func Literal(key, value string) bool {
+	if len(Scan(value)) > 0 || urlPassword().MatchString(value) {
+		return true
+	}
+	value = strings.TrimSpace(value)
+	if placeholder(value) || notLiteral().MatchString(value) {
+		return false
+	}
+	return credentialKey().MatchString(key) || Mask(value) != value
+}
