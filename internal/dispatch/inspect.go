@@ -1,0 +1,153 @@
+package dispatch
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/problem"
+)
+
+const repair = "run `trellis doctor --fix`"
+
+// Inspect reports whatever keeps git, in the worktree s.Repo, from running
+// both the launcher and the prior hooks.
+//
+// Outranking lists the config files that override ours. Putting the block of
+// [Include] at the end of each repairs that, and their hooks still run.
+func Inspect(ctx context.Context, s Spec) (r problem.Report, outranking []string, err error) {
+	v, err := gitVersion(ctx)
+	if err != nil {
+		return r, nil, err
+	}
+	wantsShims, err := s.wantsShims(v)
+	if err != nil {
+		return r, nil, err
+	}
+	c, err := readConfig(ctx, s.Repo)
+	if err != nil {
+		return r, nil, err
+	}
+	in := inspection{Spec: s, config: c}
+	ours := c.from(filepath.Join(s.GroupDir, configFile))
+	_, hasShims := ours.effective(hooksPathKey)
+	switch {
+	case len(ours) == 0:
+		in.Fail(problem.New("hooks-not-included", "git does not read Trellis's config here, so no git check runs").WithFix(repair))
+		return in.Report, nil, nil
+	case !hasShims && !v.hasConfigHooks():
+		p := problem.New("hooks-need-shims", "git %s ignores config hooks, so no git check runs", v).WithFix(repair)
+		if s.Mode == Config {
+			p = p.WithFix("use git 2.54 or later, or run `trellis attach --git-hooks auto`")
+		}
+		in.Fail(p)
+	case hasShims && !wantsShims && v.hasConfigHooks():
+		in.Limit(problem.New("hooks-shims-unneeded", "git %s needs no shims, and they get in the way of hook installers", v).
+			WithFix("run `trellis attach`, with `--git-hooks shims` if an older git works here too"))
+	}
+	if hasShims {
+		in.shims(wantsShims)
+	}
+	if v.hasConfigHooks() {
+		in.configHooks(ours)
+	}
+	return in.Report, in.outranking, nil
+}
+
+type inspection struct {
+	Spec
+	problem.Report
+	config     config
+	outranking []string
+}
+
+// shims looks at core.hooksPath and the folder that it should name.
+func (in *inspection) shims(needed bool) {
+	if set, _ := in.config.effective(hooksPathKey); set.value != in.shimDir() {
+		if needed {
+			in.outranked(set, problem.New("hooks-displaced",
+				"core.hooksPath is now %q, so git before 2.54 runs no Trellis check", set.value))
+		}
+		return
+	}
+	var replaced, missing []string
+	hazards := in.priorHazards(in.config)
+	for _, hook := range slices.Concat(ordinaryHooks(), hazards) {
+		_, err := os.Lstat(filepath.Join(in.shimDir(), hook))
+		switch {
+		case err == nil && in.shimIntact(hook):
+		case err == nil:
+			replaced = append(replaced, hook)
+		case slices.Contains(hazards, hook):
+			in.Fail(problem.New("hook-not-chained", "this hook was added after attach, and does not run yet").
+				At(in.show(filepath.Join(in.priorDir(in.config), hook))).WithFix(repair))
+		default:
+			missing = append(missing, hook)
+		}
+	}
+	if len(replaced) > 0 {
+		in.Fail(problem.New("hook-shim-replaced", "another program replaced Trellis's shim for %s", strings.Join(replaced, ", ")).
+			WithFix(repair + ", then its installer as `trellis hook exec -- COMMAND`"))
+	}
+	if len(missing) > 0 {
+		in.Fail(problem.New("hook-shim-missing", "the shim is gone, so no hook runs for %s", strings.Join(missing, ", ")).
+			WithFix(repair))
+	}
+}
+
+// configHooks looks for settings that switch off or redefine our entries.
+func (in *inspection) configHooks(ours config) {
+	for _, hook := range in.hooks() {
+		entry := "hook." + entryName(hook)
+		for _, key := range []string{entry + ".enabled", "hook." + hook + ".enabled"} {
+			if set, ok := in.config.effective(key); ok && set.isFalse() {
+				// Somebody meant this, so no repair overrides it.
+				in.Fail(problem.New("hook-disabled", "%s is false, which switches off Trellis's %s hook", key, hook).
+					At(in.show(set.file)).WithFix("%s", in.unset(set)))
+			}
+		}
+		for _, key := range []string{entry + ".command", entry + ".event"} {
+			want, registered := ours.effective(key)
+			if !registered {
+				in.Fail(problem.New("hook-not-registered", "git is not told to run Trellis's %s hook", hook).WithFix(repair))
+			} else if set, _ := in.config.effective(key); set.value != want.value {
+				in.outranked(set, problem.New("hook-redefined", "%s is now %q", key, set.value))
+			}
+		}
+	}
+}
+
+// outranked reports a setting that wins over ours, and how to win it back.
+func (in *inspection) outranked(set setting, p problem.Problem) {
+	p = p.At(in.show(set.file))
+	file := filepath.Join(in.Repo.CommonDir, "config")
+	switch set.scope {
+	case "local":
+	case "worktree":
+		file = filepath.Join(in.Repo.GitDir, "config.worktree")
+	default:
+		in.Fail(p.WithFix("%s", in.unset(set)))
+		return
+	}
+	in.Fail(p.WithFix(repair + ", which keeps that setting"))
+	if !slices.Contains(in.outranking, file) {
+		in.outranking = append(in.outranking, file)
+	}
+}
+
+func (in *inspection) unset(set setting) string {
+	if set.file == "" {
+		return "remove " + set.key + " from `git -c` and the GIT_CONFIG_* variables"
+	}
+	return "remove " + set.key + " from that file"
+}
+
+// show gives a path from the top of the worktree, as reports do.
+func (in *inspection) show(path string) string {
+	if rel, err := filepath.Rel(in.Repo.Dir(), path); err == nil {
+		return rel
+	}
+	return path
+}
