@@ -19,6 +19,9 @@ type Repo struct {
 	// Index, when set, is the index to read. In pre-commit it must be the
 	// hook's GIT_INDEX_FILE: `commit -a` and `commit PATH` stage elsewhere.
 	Index string
+	// Borrowed is true when only `git --work-tree` ties Root to GitDir, as
+	// with dotfiles kept in a bare repository. Root is then no worktree.
+	Borrowed bool
 }
 
 // Dir is where git runs for r.
@@ -32,8 +35,11 @@ func (r Repo) Dir() string {
 // Command prepares git to run at the top of r.
 func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := Command(ctx, r.Dir(), args...)
-	if r.Root == "" {
+	if r.Root == "" || r.Borrowed {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir) // safe.bareRepository may forbid discovery
+	}
+	if r.Borrowed {
+		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+r.Root)
 	}
 	if r.Index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.Index)
@@ -66,6 +72,30 @@ func Find(dir string) (Repo, error) {
 				WithFix("change to a checkout, name one with -C DIR, or run `git init`"))
 		}
 	}
+}
+
+// OfHook returns the repository for which git started this process. Git runs a
+// hook at the top of the worktree, or in the git directory if there is none.
+func OfHook() (Repo, error) {
+	gitDir := os.Getenv("GIT_DIR")
+	if gitDir == "" {
+		return Find(".")
+	}
+	dir, err := RealPath(".")
+	if err != nil {
+		return Repo{}, err
+	}
+	if gitDir, err = RealPath(gitDir); err != nil {
+		return Repo{}, err
+	}
+	if repo, ok := At(dir); ok && repo.GitDir == gitDir {
+		return repo, nil
+	}
+	repo := Repo{GitDir: gitDir, CommonDir: commonDir(gitDir)}
+	if dir != gitDir {
+		repo.Root, repo.Borrowed = dir, true
+	}
+	return repo, nil
 }
 
 // At returns the worktree whose top is exactly root, if there is one.
