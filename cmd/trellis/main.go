@@ -2,8 +2,19 @@
 // instructions, skills, MCP servers and checks.
 package main
 
-import "os"
+import (
+	"os"
+
+	"example.com/trellis/hooks"
+)
 
 func main() {
-	os.Exit(runCommand(os.Args[1:]))
+	args := os.Args[1:]
+	// Hooks run at every commit and tool call, and kong takes milliseconds.
+	if len(args) > 0 && args[0] == "hook" {
+		if code, ok := hooks.Main(args[1:]); ok {
+			os.Exit(code)
+		}
+	}
+	os.Exit(runCommand(args))
 }

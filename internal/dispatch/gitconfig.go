@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/trellis/internal/process"
 )
 
 // entryName names the config hook for a git hook. Git does not tell a command
@@ -33,22 +35,22 @@ func (s Spec) gitconfig(shims bool) []byte {
 // call is the body of the sh function that runs the launcher for a hook. With
 // the launcher gone it says so and succeeds, so that people can still work.
 func (s Spec) call(hook string) string {
-	launcher := shellQuote(s.Launcher)
+	launcher := process.Quote(s.Launcher)
 	gone := fmt.Sprintf("trellis: %s did not run: %s is missing\n  fix: run `trellis attach`", hook, s.Launcher)
 	run := fmt.Sprintf(`%s hook git %s "$@"`, launcher, hook)
 	if hook == PostCheckout {
 		run += " || :" // even a crash must not fail the checkout
 	}
-	return fmt.Sprintf(`if [ -x %s ]; then %s; else printf '%%s\n' %s >&2; fi`, launcher, run, shellQuote(gone))
+	return fmt.Sprintf(`if [ -x %s ]; then %s; else printf '%%s\n' %s >&2; fi`, launcher, run, process.Quote(gone))
 }
 
 // yieldToShim ends a config hook when git is about to run our intact shim as
 // well, so that old and new git each call the launcher once.
 func (s Spec) yieldToShim(hook string) string {
-	shim := shellQuote(filepath.Join(s.shimDir(), hook))
+	shim := process.Quote(filepath.Join(s.shimDir(), hook))
 	return fmt.Sprintf(`[ "$(unset GIT_CONFIG; git config core.hooksPath)" = %s ] && [ -x %s ] && `+
 		`{ read -r trellis_line; read -r trellis_line; } <%s && [ "$trellis_line" = %s ] && return`,
-		shellQuote(s.shimDir()), shim, shim, shellQuote(shimMark))
+		process.Quote(s.shimDir()), shim, shim, process.Quote(shimMark))
 }
 
 func (s Spec) uses(hook string) bool { return slices.Contains(s.hooks(), hook) }
@@ -56,9 +58,4 @@ func (s Spec) uses(hook string) bool { return slices.Contains(s.hooks(), hook) }
 // configQuote makes text one value in a git config file.
 func configQuote(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`).Replace(text) + `"`
-}
-
-// shellQuote makes text one word for sh.
-func shellQuote(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"example.com/trellis/internal/process"
 )
 
 // shimMark is the second line of a shim. Installers replace a hook whole, so
@@ -40,7 +42,7 @@ func (s Spec) shim(hook string) []byte {
 		call = s.call(hook)
 	}
 	return fmt.Appendf(nil, "#!/bin/sh\n%s\ntrellis_hook=%s\ntrellis_shims=%s\ntrellis_run() { %s; }\n\n%s",
-		shimMark, hook, shellQuote(s.shimDir()), call, shimBody)
+		shimMark, hook, process.Quote(s.shimDir()), call, shimBody)
 }
 
 // shimIntact reports whether git would run our shim for a hook.

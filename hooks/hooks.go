@@ -1,0 +1,45 @@
+// Package hooks answers git and the agents when they call the launcher. It
+// attaches the worktree if that is needed, turns the call into an event, runs
+// the group's checks on it, and replies in the caller's own terms.
+//
+// This code runs at every commit and every tool call. It starts before the
+// command line is parsed, and reads one generation however many groups exist.
+package hooks
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"example.com/trellis/registry"
+)
+
+// Main runs `trellis hook ARGS` and returns its exit code. If args are not a
+// call from git or an agent it does nothing and ok is false, which leaves help
+// and usage errors to the caller.
+func Main(args []string) (exitCode int, ok bool) {
+	if len(args) < 2 {
+		return 0, false
+	}
+	ctx := context.Background()
+	caller, name, args := args[0], args[1], args[2:]
+	switch {
+	case caller == "git" && isGitCall(name, args):
+		return runGit(ctx, gitCall{hook: name, args: args, stdin: os.Stdin, stderr: os.Stderr}), true
+	default:
+		return 0, false
+	}
+}
+
+// findHome returns the home whose launcher this is, and otherwise the default
+// one. The environment is the weaker witness: a GUI passes on little of it.
+func findHome() (registry.Home, error) {
+	self := os.Args[0]
+	if home := registry.Home(filepath.Dir(filepath.Dir(self))); filepath.IsAbs(self) && home.Launcher() == self {
+		// PREFIX/bin/trellis has the same shape.
+		if _, err := os.Stat(home.Path("groups")); err == nil {
+			return home, nil
+		}
+	}
+	return registry.DefaultHome()
+}
