@@ -4,22 +4,34 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
+	"strconv"
 	"time"
 
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+)
+
+// The names of what a group has in the home, and of what a generation holds.
+const (
+	LocationFile      = "location"
+	CurrentLink       = "current"
+	GenerationsFolder = "generations"
+
+	GenerationFile = "generation.json"
+	LayoutFile     = "layout.json"
+	// InstructionsFile holds the instructions of all the generation's releases.
+	// It is absent when they have none.
+	InstructionsFile = "instructions.md"
 )
 
 // A Generation is the immutable rendering of a group's releases, choices and
 // accepted project file. Its file is all that a hook reads to run checks.
 type Generation struct {
-	SchemaVersion int `json:"schema_version"`
-	Number        int `json:"number"`
-	// Parent is the generation that rollback returns to, or 0.
-	Parent  int       `json:"parent,omitempty"`
-	Created time.Time `json:"created"`
+	Format
+	Lineage
 
 	Agents     []string                 `json:"agents"`
 	Releases   []Pin                    `json:"releases"`
@@ -31,13 +43,15 @@ type Generation struct {
 	Dir string `json:"-"`
 }
 
-// A Pin is one exact release in use by a group.
-type Pin struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-	Digest  string `json:"digest"`
-	// Source is the REF that upgrade looks at, and that restores the release.
-	Source string `json:"source,omitempty"`
+// A Lineage places a generation among the others of its group.
+type Lineage struct {
+	Number int `json:"number"`
+	// Parent is the generation that rollback returns to, or 0.
+	Parent  int       `json:"parent,omitempty"`
+	Created time.Time `json:"created"`
+	// Operation is shared by the generations that one command made in several
+	// groups. A later operation sorts after an earlier one.
+	Operation string `json:"operation,omitempty"`
 }
 
 // A Check is a check that is switched on, with all its settings merged.
@@ -50,28 +64,91 @@ type Check struct {
 	RequiredBy string `json:"required_by,omitempty"`
 }
 
-// InstructionsFile is the file in a generation that holds the instructions of
-// all its releases. It is absent when they have none.
-const InstructionsFile = "instructions.md"
+// A Layout is the part of a generation that only the engine reads.
+type Layout struct {
+	Format
+	Setup    Setup             `json:"setup"`
+	Surfaces []surface.Surface `json:"surfaces"`
+	// Files has the digest of each rendered file, which a person could edit
+	// through a link.
+	Files       map[string]string `json:"files,omitempty"`
+	Limitations []problem.Problem `json:"limitations,omitempty"`
+}
 
-// StateDir is the folder that Trellis keeps in a git directory: the group's
-// state in the common one, and a worktree's in its own. For the main checkout
-// they are the same folder.
-func StateDir(gitDir string) string { return filepath.Join(gitDir, "trellis") }
+// Encode returns the generation's file.
+func (g Generation) Encode() []byte {
+	g.SchemaVersion = SchemaVersion
+	return marshal(g)
+}
+
+// Encode returns the layout's file.
+func (l Layout) Encode() []byte {
+	l.SchemaVersion = SchemaVersion
+	return marshal(l)
+}
+
+// Layout reads the generation's layout.
+func (g *Generation) Layout() (*Layout, error) {
+	var l Layout
+	data, err := load(filepath.Join(g.Dir, LayoutFile), &l)
+	if data == nil && err == nil {
+		err = damaged(LayoutFile, "it is missing")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &l, nil
+}
+
+// GenerationPath is where generation n lies in its group's folder.
+func GenerationPath(n int) string { return GenerationsFolder + "/" + strconv.Itoa(n) }
 
 // Current returns the generation in force for the group with the given common
 // directory. It returns nil, and no error, if the group is not attached.
 func (h Home) Current(commonDir string) (*Generation, error) {
-	id, err := os.ReadFile(filepath.Join(StateDir(commonDir), "id"))
-	if disk.Absent(err) {
-		return nil, nil
-	} else if err != nil {
+	id, err := ReadID(commonDir)
+	if id == "" {
 		return nil, err
 	}
-	g := &Generation{Dir: h.Path("groups", strings.TrimSpace(string(id)), "current")}
-	data, err := os.ReadFile(filepath.Join(g.Dir, "generation.json"))
-	if err != nil {
-		return nil, problem.Unable(problem.New("home-lost", "%v", err).WithFix("run `trellis attach`"))
+	g, err := h.generation(id, CurrentLink)
+	if g == nil && err == nil {
+		err = problem.Unable(problem.New("home-lost", "this group is attached, but the Trellis home no longer holds its state").
+			WithFix("run `trellis attach` to restore it, or `trellis detach`"))
 	}
-	return g, json.Unmarshal(data, g)
+	return g, err
+}
+
+// CurrentUser returns the generation in force at user level, or nil.
+func (h Home) CurrentUser() (*Generation, error) { return h.Current(h.UserDir()) }
+
+// Generation returns generation n of a group, or nil if it is not kept.
+func (h Home) Generation(id string, n int) (*Generation, error) {
+	return h.generation(id, GenerationPath(n))
+}
+
+func (h Home) generation(id, folder string) (*Generation, error) {
+	var g Generation
+	data, err := load(filepath.Join(h.GroupDir(id), folder, GenerationFile), &g)
+	if data == nil {
+		return nil, err
+	}
+	// By number, so that what is read next agrees even if current has moved.
+	g.Dir = filepath.Join(h.GroupDir(id), GenerationPath(g.Number))
+	return &g, nil
+}
+
+// Generations lists the numbers of a group's generations, oldest first.
+func (h Home) Generations(id string) ([]int, error) {
+	entries, err := os.ReadDir(filepath.Join(h.GroupDir(id), GenerationsFolder))
+	if err != nil && !disk.Absent(err) {
+		return nil, err
+	}
+	var numbers []int
+	for _, e := range entries {
+		if n, err := strconv.Atoi(e.Name()); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, nil
 }
