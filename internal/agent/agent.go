@@ -1,0 +1,111 @@
+// Package agent holds all that Trellis knows about each coding agent: the
+// surfaces it reads, the events it sends, the answers it obeys and what it can
+// be made to do. No other package knows an agent's name.
+//
+// An agent is one [Adapter], in a file of its own and listed in adapters, with
+// captured events under testdata/events.
+package agent
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// An Adapter describes one agent.
+type Adapter struct {
+	Name  string // as people type it
+	Title string // as its makers spell it
+	// Programs are the commands that start it, the usual one first.
+	Programs []string
+
+	// dir is the agent's folder in a worktree, and userDir its folder in the
+	// person's home. The two have the same layout.
+	dir     string
+	userDir func(home string) string
+	// sharesSkills is true if the agent reads .agents/skills.
+	sharesSkills bool
+	// alsoReads names an agent whose own skills folder this one reads too.
+	alsoReads string
+	// copies is true if the agent does not follow links.
+	copies bool
+	// instructionFiles are the patterns of a project's own instructions. Of each
+	// list the agent reads the first that exists.
+	instructionFiles [][]string
+	// renderHooks adds the surfaces that call the launcher, and renderContent
+	// those for instructions, subagents and commands.
+	renderHooks, renderContent func(*renderer)
+	// reload says how an open session comes to see a change.
+	reload string
+
+	protocol
+}
+
+var adapters = sync.OnceValue(func() []Adapter {
+	return []Adapter{claude(), codex(), pi(), opencode(), gemini(), kimi(), kiro()}
+})
+
+// Names lists every agent, in the order in which reports show them.
+func Names() []string { return names(func(Adapter) bool { return true }) }
+
+// OnPath lists the agents that are installed.
+func OnPath() []string { return names(func(a Adapter) bool { return a.Program() != "" }) }
+
+// Default lists the agents to serve when none is chosen or installed.
+func Default() []string { return []string{"claude", "codex"} }
+
+func names(keep func(Adapter) bool) (list []string) {
+	for _, a := range adapters() {
+		if keep(a) {
+			list = append(list, a.Name)
+		}
+	}
+	return list
+}
+
+// Get returns the adapter of the named agent.
+func Get(name string) (Adapter, bool) {
+	i := slices.IndexFunc(adapters(), func(a Adapter) bool { return a.Name == name })
+	if i < 0 {
+		return Adapter{}, false
+	}
+	return adapters()[i], true
+}
+
+// Reload says what an open session of the agent needs in order to see a change.
+func Reload(name string) string {
+	a, _ := Get(name)
+	return a.reload
+}
+
+// Program is the path of the installed agent, or "".
+func (a Adapter) Program() string {
+	for _, name := range a.Programs {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// UserDir is the agent's folder in the person's home, or "" if there is no home.
+func (a Adapter) UserDir() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return a.userDir(home)
+}
+
+// envDir returns the folder that an environment variable names, or else the
+// joined elements.
+func envDir(variable string, elem ...string) string {
+	if dir := os.Getenv(variable); dir != "" {
+		if abs, err := filepath.Abs(dir); err == nil {
+			return abs
+		}
+	}
+	return filepath.Join(elem...)
+}

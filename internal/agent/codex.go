@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
+)
+
+func codex() Adapter {
+	return Adapter{
+		Name: "codex", Title: "Codex", Programs: []string{"codex"},
+		dir:              ".codex",
+		userDir:          func(home string) string { return envDir("CODEX_HOME", home, ".codex") },
+		sharesSkills:     true,
+		instructionFiles: [][]string{{"AGENTS.override.md", "AGENTS.md"}},
+		renderHooks:      codexHooks,
+		renderContent:    codexContent,
+		reload:           "type /new, or restart it",
+		protocol: protocol{
+			hooks: []hook{
+				{name: "SessionStart", moment: sessionStart},
+				{name: "SubagentStart", moment: sessionStart, source: "subagent"},
+				{name: "PreToolUse", moment: beforeTool},
+				{name: "PostToolUse", moment: afterTool}, // not sent for a failed patch
+				{name: "Stop", moment: stopping},
+				{name: "SessionEnd", moment: sessionEnd},
+			},
+			tools: map[string]tool{
+				"Bash":        {kind: event.BeforeShell, arg: "command"},
+				"apply_patch": {kind: event.BeforeEdit, arg: "command", patch: true},
+			},
+			answer:       hookAnswer,
+			contextLimit: roomyContext,
+		},
+	}
+}
+
+func codexHooks(r *renderer) {
+	entries := r.hookGroups(time.Second, func(h hook, handler *hookHandler) {
+		if h.moment != stopping && h.moment != sessionEnd {
+			handler.ContextLimit = new(0) // else cut to about 2,500 tokens
+		}
+	})
+	hooks := surface.Surface{Kind: surface.JSON, Path: r.path("hooks.json"), Main: true, Item: surface.Hooks, Entries: entries}
+	if !r.user {
+		hooks.Else = &surface.Surface{Kind: surface.TOML, Path: r.path("config.toml"), Main: true, Entries: entries}
+		// Hooks come from the main checkout, but only for a worktree that has
+		// this folder.
+		r.add(surface.Surface{Kind: surface.Dir, Path: r.base, Item: surface.Hooks})
+	}
+	r.add(hooks)
+}
+
+func codexContent(r *renderer) {
+	switch {
+	case r.Instructions == "":
+	case r.user:
+		r.add(r.instructionsBlock("AGENTS.md"))
+	case readCodexConfig(r.agent.UserDir()).Instructions != "":
+		r.instructionsByHook() // the project's value would replace the person's
+	default:
+		r.add(surface.Surface{
+			Kind: surface.TOML, Path: r.path("config.toml"), Item: surface.Instructions, Optional: true,
+			Entries: []surface.Entry{{Key: []string{"developer_instructions"}, Value: encode(r.Instructions)}},
+		})
+	}
+	// A linked role is listed but fails to start. In a linked folder it works.
+	var roles string
+	for _, p := range r.convertedSubagents() {
+		roles = path.Dir(r.file("agents/"+p.name+".toml", r.check(toml.Marshal(map[string]string{
+			"name": p.name, "description": p.description, "developer_instructions": p.body,
+		}))))
+	}
+	if roles != "" {
+		r.add(surface.Surface{Kind: surface.Link, Path: r.path("agents", "trellis"), Source: roles, Item: "subagents"})
+	}
+	r.commandsAsSkills()
+}
+
+// codexConfig is what Trellis reads of a config.toml.
+type codexConfig struct {
+	Instructions string `toml:"developer_instructions"`
+}
+
+// readCodexConfig reads the config.toml in dir. One that is absent or broken
+// sets nothing; Codex itself reports the latter.
+func readCodexConfig(dir string) (c codexConfig) {
+	data, _ := os.ReadFile(filepath.Join(dir, "config.toml"))
+	_ = toml.Unmarshal([]byte(text.Decode(data)), &c)
+	return c
+}

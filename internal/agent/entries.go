@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/trellis/internal/process"
+	"example.com/trellis/internal/surface"
+)
+
+// UserFlag ends the command of a hook that is set in the person's home.
+const UserFlag = "--user"
+
+// Unchecked is the variable that lets tools run, with a warning each time,
+// where the checks cannot: in a container without the launcher, say.
+const Unchecked = "TRELLIS_UNCHECKED"
+
+// Recovery is what a person can do when a hook cannot run.
+const Recovery = "A person can run `trellis attach` to repair this or `trellis detach` to end it, " +
+	"or start the agent with " + Unchecked + "=1."
+
+// hookCommand is the shell command for one hook. Codex ties trust to its text,
+// so the text must never change; and it is valid in fish as well as in sh.
+//
+// Verdicts travel as JSON with status 0, so any other status means a launcher
+// that is missing or crashed. That denies a tool call. Elsewhere it must not
+// become status 2, which would block a stop for ever. A hook in the person's
+// home only warns, since it also runs in projects that never asked for checks.
+func (r *renderer) hookCommand(h hook) string {
+	launcher := process.Quote(r.Launcher)
+	call := launcher + " hook agent " + r.agent.Name + " " + h.name
+	if r.user {
+		call += " " + UserFlag
+	}
+	if r.agent.deniesByStatus && h.moment == beforeTool {
+		call = "test -x " + launcher + " && exec " + call
+	} else {
+		call += " && exit"
+	}
+	command := call + "; echo " + process.Quote("trellis: the launcher is missing or failed, so nothing was checked. "+Recovery) + " >&2; "
+	if r.user || h.moment != beforeTool {
+		return command + "exit 1"
+	}
+	return command + fmt.Sprintf(`test -n "$%s" && exit 1; exit 2`, Unchecked)
+}
+
+// matcher selects the tools that h is about, so that others cost no process.
+func (p protocol) matcher(h hook) string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(p.tools)) {
+		if h.moment == beforeTool || h.moment == afterTool && p.tools[name].edits() {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "^(" + strings.Join(names, "|") + ")$"
+}
+
+// A hookGroup is an element of hooks.<Event> in the settings of Claude Code,
+// and of the agents that adopted its form.
+type hookGroup struct {
+	Matcher string        `json:"matcher,omitempty"`
+	Hooks   []hookHandler `json:"hooks"`
+}
+
+type hookHandler struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int64  `json:"timeout,omitempty"`
+	// ContextLimit is Codex's own limit on context. Zero lifts it.
+	ContextLimit *int `json:"additionalContextLimit,omitempty"`
+}
+
+// hookGroups returns an entry for each hook, with timeouts in the given unit.
+// If adjust is not nil, it has the last word on each handler.
+func (r *renderer) hookGroups(unit time.Duration, adjust func(hook, *hookHandler)) (entries []surface.Entry) {
+	for _, h := range r.agent.hooks {
+		handler := hookHandler{Type: "command", Command: r.hookCommand(h), Timeout: int64(h.timeout() / unit)}
+		if adjust != nil {
+			adjust(h, &handler)
+		}
+		entries = append(entries, surface.Entry{
+			Key: []string{"hooks", h.name}, Element: true, ID: handler.Command,
+			Value: encode(hookGroup{Matcher: r.agent.matcher(h), Hooks: []hookHandler{handler}}),
+		})
+	}
+	return entries
+}
+
+// bridgeSetup is what a bridge is told in place of its SETUP placeholder.
+type bridgeSetup struct {
+	Launcher string `json:"launcher"`
+	Agent    string `json:"agent"`
+	User     bool   `json:"user"`
+	Recovery string `json:"recovery"`
+	// Tools are those worth a process, and Timeouts the milliseconds to wait
+	// for each event.
+	Tools    []string         `json:"tools"`
+	Timeouts map[string]int64 `json:"timeouts"`
+}
+
+// bridge presents a script that forwards events from inside the agent.
+func (r *renderer) bridge(name, script string) {
+	setup := bridgeSetup{
+		Launcher: r.Launcher, Agent: r.agent.Name, User: r.user, Recovery: Recovery,
+		Tools: slices.Sorted(maps.Keys(r.agent.tools)), Timeouts: map[string]int64{},
+	}
+	for _, h := range r.agent.hooks {
+		setup.Timeouts[h.name] = h.timeout().Milliseconds()
+	}
+	r.present(surface.Hooks, name, bytes.Replace([]byte(script), []byte("SETUP"), encode(setup), 1))
+}

@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
+)
+
+func gemini() Adapter {
+	return Adapter{
+		Name: "gemini", Title: "Gemini CLI", Programs: []string{"gemini"},
+		dir:              ".gemini",
+		userDir:          func(home string) string { return filepath.Join(envDir("GEMINI_CLI_HOME", home), ".gemini") },
+		sharesSkills:     true,
+		instructionFiles: [][]string{{"GEMINI.md"}},
+		renderHooks:      geminiHooks,
+		renderContent:    geminiContent,
+		reload:           "restart it",
+		protocol: protocol{
+			hooks: []hook{
+				{name: "SessionStart", moment: sessionStart},
+				{name: "BeforeTool", moment: beforeTool},
+				{name: "AfterTool", moment: afterTool},
+				{name: "AfterAgent", moment: stopping},
+				{name: "SessionEnd", moment: sessionEnd},
+			},
+			tools: map[string]tool{
+				"run_shell_command": {kind: event.BeforeShell, arg: "command", dir: "dir_path"},
+				"read_file":         {kind: event.BeforeRead, arg: "file_path"},
+				"read_many_files":   {kind: event.BeforeRead, arg: "include"},
+				"replace":           {kind: event.BeforeEdit, arg: "file_path"},
+				"write_file":        {kind: event.BeforeEdit, arg: "file_path"},
+			},
+			parse:        geminiParse,
+			answer:       geminiAnswer,
+			contextLimit: roomyContext,
+		},
+	}
+}
+
+func geminiHooks(r *renderer) {
+	r.add(surface.Surface{
+		Kind: surface.JSON, Path: r.path("settings.json"), Item: surface.Hooks, Entries: r.hookGroups(time.Millisecond, nil),
+	})
+}
+
+func geminiContent(r *renderer) {
+	if r.Instructions != "" {
+		geminiInstructions(r)
+	}
+	for _, p := range r.convertedSubagents() {
+		r.present(p.item, "agents/"+p.name+".md", p.named())
+	}
+	for _, p := range r.commands() {
+		r.present(p.item, "commands/"+p.name+".toml", r.check(toml.Marshal(map[string]string{
+			"description": p.description, "prompt": strings.ReplaceAll(p.body, "$ARGUMENTS", "{{args}}"),
+		})))
+	}
+}
+
+func geminiInstructions(r *renderer) {
+	if r.user {
+		r.add(r.instructionsBlock(geminiContextFiles(r.base)[0]))
+		return
+	}
+	// A project's list of names replaces the person's, so it repeats theirs.
+	const ours = "TRELLIS.md"
+	names := slices.Compact(append(geminiContextFiles(r.agent.UserDir()), ours))
+	r.add(instructionsAt(surface.Link, ours))
+	r.add(surface.Surface{
+		Kind: surface.JSON, Path: r.path("settings.json"), Item: surface.Instructions, Optional: true,
+		Entries: []surface.Entry{{Key: []string{"context", "fileName"}, Value: encode(names)}},
+		Else:    new(instructionsAt(surface.Link, names[0])),
+	})
+}
+
+// geminiContextFiles returns the names of the instruction files that the
+// settings in dir ask for.
+func geminiContextFiles(dir string) []string {
+	var settings struct {
+		Context struct {
+			FileName json.RawMessage `json:"fileName"`
+		} `json:"context"`
+	}
+	readJSON(filepath.Join(dir, "settings.json"), &settings)
+	if names := texts(settings.Context.FileName); len(names) > 0 && filepath.IsLocal(names[0]) {
+		return names
+	}
+	return []string{"GEMINI.md"}
+}
+
+// readJSON reads an agent's settings, comments and all. A file that is absent
+// or broken sets nothing; the agent itself reports the latter.
+func readJSON(path string, into any) {
+	data, _ := os.ReadFile(path)
+	if plain, err := hujson.Standardize([]byte(text.Decode(data))); err == nil {
+		_ = json.Unmarshal(plain, into)
+	}
+}
+
+func geminiParse(payload []byte) (message, error) {
+	var p struct {
+		message
+		Response struct {
+			Error *struct{} `json:"error"`
+		} `json:"tool_response"`
+	}
+	err := json.Unmarshal(payload, &p)
+	p.failed = p.Response.Error != nil
+	return p.message, err
+}
+
+func geminiAnswer(c Call, r Reply) Output {
+	if r.Block != "" {
+		return printed(hookOutput{Decision: "deny", Reason: r.Block, SystemMessage: r.Notice})
+	}
+	if c.Gates() { // it takes no context before a tool
+		r.Notice, r.Context = Paragraphs(r.Notice, r.Context), ""
+	}
+	return hookAnswer(c, r)
+}

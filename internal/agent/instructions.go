@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+)
+
+// byHookFile, in an agent's part of a generation, holds the instructions that
+// no surface delivers.
+const byHookFile = "by-hook.md"
+
+// instructionsByHook leaves the instructions to the session-start hook.
+func (r *renderer) instructionsByHook() {
+	if r.Instructions != "" {
+		r.file(byHookFile, []byte(r.Instructions))
+	}
+}
+
+// instructionsBlock adds the instructions to a file that may hold the person's.
+func (r *renderer) instructionsBlock(name string) surface.Surface {
+	lines := []string{"<!-- trellis: begin; `trellis detach --user` removes this -->"}
+	lines = append(lines, strings.Split(strings.TrimSpace(r.Instructions), "\n")...)
+	lines = append(lines, "<!-- trellis: end -->")
+	return surface.Surface{
+		Kind: surface.Block, Path: r.path(name), Item: surface.Instructions, Entries: []surface.Entry{{Lines: lines}},
+	}
+}
+
+// instructionBudget is the size past which instructions crowd out the task.
+// Codex stops reading a project's instructions there.
+const instructionBudget = 32 << 10
+
+// Oversize warns of the agents whose instructions pass 32 KiB in the worktree
+// at root, the project's own included.
+func Oversize(agents []string, root string, ourBytes int) (warnings []problem.Problem) {
+	var sizes []int
+	titles := map[int][]string{}
+	for _, name := range agents {
+		a, ok := Get(name)
+		if !ok {
+			continue
+		}
+		if size := ourBytes + a.projectBytes(root); size > instructionBudget {
+			if titles[size] == nil {
+				sizes = append(sizes, size)
+			}
+			titles[size] = append(titles[size], a.Title)
+		}
+	}
+	for _, size := range sizes {
+		warnings = append(warnings, problem.New("instructions-oversize",
+			"instructions for %s come to %d bytes (%d of them the project's own), over 32 KiB",
+			strings.Join(titles[size], ", "), size, size-ourBytes).
+			WithFix("move detail into skills, which are read only when needed"))
+	}
+	return warnings
+}
+
+// projectBytes is the size of the instructions that the agent finds by itself.
+func (a Adapter) projectBytes(root string) (total int) {
+	for _, choices := range a.instructionFiles {
+		for _, pattern := range choices {
+			if size := sizeOf(root, pattern); size > 0 {
+				total += size
+				break
+			}
+		}
+	}
+	return total
+}
+
+// sizeOf adds up the files that match a pattern, but for Trellis's own.
+func sizeOf(root, pattern string) (total int) {
+	matches, _ := fs.Glob(os.DirFS(root), pattern)
+	for _, name := range matches {
+		if info, err := os.Stat(filepath.Join(root, name)); err == nil && filepath.Base(name) != "trellis.md" {
+			total += int(info.Size())
+		}
+	}
+	return total
+}

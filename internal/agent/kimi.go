@@ -1,0 +1,84 @@
+package agent
+
+import (
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/surface"
+)
+
+func kimi() Adapter {
+	return Adapter{
+		Name: "kimi", Title: "Kimi Code", Programs: []string{"kimi"},
+		dir:              ".kimi-code",
+		userDir:          func(home string) string { return envDir("KIMI_CODE_HOME", home, ".kimi-code") },
+		sharesSkills:     true,
+		instructionFiles: [][]string{{"AGENTS.md"}},
+		renderHooks:      kimiHooks,
+		renderContent:    kimiContent,
+		reload:           "restart it",
+		protocol: protocol{
+			hooks: []hook{
+				{name: "SessionStart", moment: sessionStart, unheard: true},
+				{name: "PostCompact", moment: sessionStart, source: "compact", unheard: true},
+				{name: "UserPromptSubmit", moment: prompted},
+				{name: "PreToolUse", moment: beforeTool},
+				{name: "PostToolUse", moment: afterTool, unheard: true},
+				{name: "PostToolUseFailure", moment: afterTool, failed: true, unheard: true},
+				{name: "Stop", moment: stopping},
+				{name: "SessionEnd", moment: sessionEnd},
+			},
+			tools: map[string]tool{
+				"Bash":  {kind: event.BeforeShell, arg: "command", dir: "cwd"},
+				"Read":  {kind: event.BeforeRead, arg: "path"},
+				"Grep":  {kind: event.BeforeRead, arg: "path", optional: true},
+				"Edit":  {kind: event.BeforeEdit, arg: "path"},
+				"Write": {kind: event.BeforeEdit, arg: "path"},
+			},
+			answer:       kimiAnswer,
+			contextLimit: roomyContext,
+		},
+	}
+}
+
+// kimiHooks sets hooks in the person's home, the only place that Kimi Code
+// takes them from.
+func kimiHooks(r *renderer) {
+	if !r.user {
+		return
+	}
+	type entry struct {
+		Event   string `json:"event"`
+		Matcher string `json:"matcher,omitempty"`
+		Command string `json:"command"`
+		Timeout int    `json:"timeout"`
+	}
+	hooks := surface.Surface{Kind: surface.TOML, Path: r.path("config.toml"), Item: surface.Hooks}
+	for _, h := range r.agent.hooks {
+		e := entry{Event: h.name, Matcher: r.agent.matcher(h), Command: r.hookCommand(h), Timeout: int(h.timeout().Seconds())}
+		hooks.Entries = append(hooks.Entries, surface.Entry{Key: []string{"hooks"}, Element: true, ID: e.Command, Value: encode(e)})
+	}
+	r.add(hooks)
+}
+
+func kimiContent(r *renderer) {
+	switch {
+	case r.Instructions == "":
+	case r.user:
+		r.add(r.instructionsBlock("AGENTS.md"))
+	default:
+		r.add(instructionsAt(surface.Link, r.path("AGENTS.md")))
+	}
+	for _, p := range r.convertedSubagents() {
+		r.present(p.item, "agents/"+p.name+".md", p.named())
+	}
+	r.commandsAsSkills()
+}
+
+func kimiAnswer(c Call, r Reply) Output {
+	switch {
+	case r.Block != "": // the same form denies a tool and blocks a stop
+		return printed(hookOutput{Specific: &hookSpecific{Event: c.Name(), Decision: "deny", Reason: r.Block}})
+	case c.hook.moment == prompted:
+		return Output{Stdout: r.forModel(), Stderr: r.Notice}
+	}
+	return Output{Stderr: Paragraphs(r.Notice, r.Context)}
+}

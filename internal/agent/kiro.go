@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/surface"
+)
+
+// kiro follows published descriptions of IDE 1.x and CLI v3. Kiro cannot be run
+// against a scripted model, so none of this has been observed.
+func kiro() Adapter {
+	return Adapter{
+		Name: "kiro", Title: "Kiro", Programs: []string{"kiro-cli", "kiro"},
+		dir:              ".kiro",
+		userDir:          func(home string) string { return filepath.Join(home, ".kiro") },
+		copies:           true,
+		instructionFiles: [][]string{{"AGENTS.md"}, {".kiro/steering/*.md"}},
+		renderHooks:      kiroHooks,
+		renderContent:    kiroContent,
+		reload:           "start a new session",
+		protocol: protocol{
+			hooks: []hook{
+				{name: "SessionStart", moment: sessionStart},
+				{name: "PreToolUse", moment: beforeTool},
+				{name: "PostToolUse", moment: afterTool, unheard: true},
+				{name: "Stop", moment: stopping},
+			},
+			tools: map[string]tool{
+				"execute_bash": {kind: event.BeforeShell, arg: "command", dir: "cwd"},
+				"fs_write":     {kind: event.BeforeEdit, arg: "path"},
+				"fs_append":    {kind: event.BeforeEdit, arg: "path"},
+				"str_replace":  {kind: event.BeforeEdit, arg: "path"},
+			},
+			answer:         kiroAnswer,
+			deniesByStatus: true,
+			contextLimit:   roomyContext,
+		},
+	}
+}
+
+func kiroHooks(r *renderer) {
+	type entry struct {
+		Name    string      `json:"name"`
+		Trigger string      `json:"trigger"`
+		Action  hookHandler `json:"action"`
+		Timeout int         `json:"timeout"`
+	}
+	file := struct {
+		Version string  `json:"version"`
+		Hooks   []entry `json:"hooks"`
+	}{Version: "v1"}
+	for _, h := range r.agent.hooks {
+		file.Hooks = append(file.Hooks, entry{
+			Name: "trellis-" + h.name, Trigger: h.name, Timeout: int(h.timeout().Seconds()),
+			Action: hookHandler{Type: "command", Command: r.hookCommand(h)},
+		})
+	}
+	r.present(surface.Hooks, "hooks/trellis.json", indented(file))
+}
+
+func kiroContent(r *renderer) {
+	if r.Instructions != "" {
+		r.present(surface.Instructions, "steering/trellis.md", []byte("---\ninclusion: always\n---\n\n"+r.Instructions))
+	}
+	type subagent struct {
+		Name        string   `json:"name"`
+		Description string   `json:"description"`
+		Prompt      string   `json:"prompt"`
+		Tools       []string `json:"tools"`
+	}
+	for _, p := range r.convertedSubagents() {
+		r.present(p.item, "agents/"+p.name+".json", indented(subagent{p.name, p.description, p.body, []string{"*"}}))
+	}
+	for _, p := range r.commands() {
+		r.present(p.item, "prompts/"+p.name+".md", []byte(p.body))
+	}
+}
+
+func indented(v any) []byte {
+	var buf bytes.Buffer
+	_ = json.Indent(&buf, encode(v), "", "  ") // what encode returns is valid
+	return append(buf.Bytes(), '\n')
+}
+
+func kiroAnswer(c Call, r Reply) Output {
+	switch {
+	case r.Block != "" && c.Gates():
+		return Output{Stderr: r.Block, Status: 2}
+	case r.Block != "":
+		return printed(hookOutput{Decision: "block", Reason: r.Block})
+	}
+	return Output{Stdout: r.forModel(), Stderr: r.Notice}
+}

@@ -1,0 +1,108 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/payload/bridges"
+)
+
+func opencode() Adapter {
+	return Adapter{
+		Name: "opencode", Title: "OpenCode", Programs: []string{"opencode"},
+		dir: ".opencode",
+		userDir: func(home string) string {
+			return filepath.Join(envDir("XDG_CONFIG_HOME", home, ".config"), "opencode")
+		},
+		sharesSkills:     true,
+		alsoReads:        "claude",
+		instructionFiles: [][]string{{"AGENTS.md", "CLAUDE.md"}},
+		renderHooks:      opencodeHooks,
+		renderContent:    opencodeContent,
+		reload:           "restart it",
+		protocol: protocol{
+			hooks: []hook{
+				{name: "session.created", moment: sessionStart},
+				{name: "session.compacted", moment: sessionStart, source: "compact"},
+				{name: "tool.execute.before", moment: beforeTool},
+				{name: "tool.execute.after", moment: afterTool}, // not sent for a failed edit
+				{name: "session.idle", moment: stopping},
+				{name: "dispose", moment: sessionEnd},
+			},
+			tools: map[string]tool{
+				"bash":        {kind: event.BeforeShell, arg: "command", dir: "workdir"},
+				"read":        {kind: event.BeforeRead, arg: "filePath"},
+				"grep":        {kind: event.BeforeRead, arg: "path", optional: true},
+				"edit":        {kind: event.BeforeEdit, arg: "filePath"},
+				"write":       {kind: event.BeforeEdit, arg: "filePath"},
+				"apply_patch": {kind: event.BeforeEdit, arg: "patchText", patch: true},
+			},
+			parse:        opencodeParse,
+			answer:       bridgeAnswer,
+			contextLimit: roomyContext,
+		},
+	}
+}
+
+func opencodeHooks(r *renderer) {
+	r.bridge("plugins/trellis.js", bridges.OpenCode())
+	if slices.Contains(r.Events, event.Stop) {
+		r.limit(problem.New("stop-unsupported",
+			"OpenCode cannot block a stop: an open session is prompted again, and `opencode run` just ends"))
+	}
+}
+
+func opencodeContent(r *renderer) {
+	r.instructionsByHook() // an AGENTS.md would hide a CLAUDE.md
+	for _, p := range r.convertedSubagents() {
+		r.present(p.item, "agents/"+p.name+".md", p.markdown("description", p.description, "mode", "subagent"))
+	}
+	for _, p := range r.commands() {
+		r.present(p.item, "commands/"+p.name+".md", p.markdown("description", p.description))
+	}
+}
+
+// opencodeParse reads the arguments of a plugin's callback, to which the bridge
+// adds what the plugin was told at its start.
+func opencodeParse(payload []byte) (message, error) {
+	type call struct {
+		Tool    string          `json:"tool"`
+		Session string          `json:"sessionID"`
+		Args    json.RawMessage `json:"args"`
+	}
+	var p struct {
+		Input  call `json:"input"`
+		Output call `json:"output"`
+		Event  struct {
+			Type       string `json:"type"`
+			Properties struct {
+				Session string `json:"sessionID"`
+				Info    struct {
+					Parent string `json:"parentID"`
+				} `json:"info"`
+			} `json:"properties"`
+		} `json:"event"`
+		Dir       string `json:"cwd"`
+		Parent    string `json:"parent"`
+		Continued bool   `json:"continued"`
+	}
+	err := json.Unmarshal(payload, &p)
+	about := p.Event.Properties
+	m := message{
+		Event: p.Event.Type, Session: cmp.Or(p.Input.Session, about.Session), Dir: p.Dir,
+		AgentID: cmp.Or(p.Parent, about.Info.Parent), Continued: p.Continued, Tool: p.Input.Tool,
+	}
+	switch {
+	case p.Output.Args != nil:
+		m.Event, m.Input = "tool.execute.before", p.Output.Args
+	case p.Input.Args != nil:
+		m.Event, m.Input = "tool.execute.after", p.Input.Args
+	case m.AgentID != "":
+		m.Source = "subagent"
+	}
+	return m, err
+}

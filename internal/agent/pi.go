@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"encoding/json"
+	"strings"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/payload/bridges"
+)
+
+func pi() Adapter {
+	return Adapter{
+		Name: "pi", Title: "pi", Programs: []string{"pi"},
+		dir:              ".pi",
+		userDir:          func(home string) string { return envDir("PI_CODING_AGENT_DIR", home, ".pi", "agent") },
+		sharesSkills:     true,
+		instructionFiles: [][]string{{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"}, {".pi/APPEND_SYSTEM.md"}},
+		renderHooks:      func(r *renderer) { r.bridge("extensions/trellis.ts", bridges.Pi()) },
+		renderContent:    piContent,
+		reload:           "type /reload, or restart it",
+		protocol: protocol{
+			hooks: []hook{
+				{name: "session_start", moment: sessionStart},
+				{name: "session_compact", moment: sessionStart, source: "compact"},
+				{name: "tool_call", moment: beforeTool},
+				{name: "tool_result", moment: afterTool},
+				{name: "agent_before_settle", moment: stopping},
+				{name: "session_shutdown", moment: sessionEnd},
+			},
+			tools: map[string]tool{
+				"bash":  {kind: event.BeforeShell, arg: "command"},
+				"read":  {kind: event.BeforeRead, arg: "path"},
+				"grep":  {kind: event.BeforeRead, arg: "path", optional: true},
+				"edit":  {kind: event.BeforeEdit, arg: "path"},
+				"write": {kind: event.BeforeEdit, arg: "path"},
+			},
+			parse:        piParse,
+			spelling:     piPath,
+			answer:       bridgeAnswer,
+			contextLimit: roomyContext,
+		},
+	}
+}
+
+func piContent(r *renderer) {
+	r.instructionsByHook() // a .pi/APPEND_SYSTEM.md would hide the person's own
+	if names := promptNames(r.prompts("subagent", r.Subagents), func(prompt) bool { return true }); names != "" {
+		r.limit(problem.New("subagents-unsupported", "pi has no subagents, so it goes without %s", names))
+	}
+	for _, p := range r.commands() {
+		r.present(p.item, "prompts/"+p.name+".md", p.markdown("description", p.description))
+	}
+}
+
+// piParse reads an extension event, to which the bridge adds what pi keeps in
+// the extension's context.
+func piParse(payload []byte) (message, error) {
+	var e struct {
+		Type      string          `json:"type"`
+		Reason    string          `json:"reason"`
+		Tool      string          `json:"toolName"`
+		Input     json.RawMessage `json:"input"`
+		IsError   bool            `json:"isError"`
+		Dir       string          `json:"cwd"`
+		Session   string          `json:"session"`
+		Continued bool            `json:"continued"`
+	}
+	err := json.Unmarshal(payload, &e)
+	return message{
+		Event: e.Type, Session: e.Session, Dir: e.Dir, Source: e.Reason, Continued: e.Continued,
+		Tool: e.Tool, Input: e.Input, failed: e.IsError,
+	}, err
+}
+
+// piPath does to a path what pi does after the hook has seen it.
+func piPath(path string) string { return strings.TrimPrefix(path, "@") }

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
+)
+
+// A prompt is a subagent or a command: Markdown with optional frontmatter, in
+// the form that Claude Code reads.
+type prompt struct {
+	item              string // such as "subagent:reviewer"
+	name, description string
+	source, body      string
+	// restricted is true if the frontmatter narrows the tools that may be used.
+	restricted bool
+}
+
+// prompts reads the items that are meant for the current agent.
+func (r *renderer) prompts(noun string, items []Item) (list []prompt) {
+	for _, item := range items {
+		if item.isFor(r.agent.Name) {
+			list = append(list, parsePrompt(noun, item.Name, text.Decode(r.check(os.ReadFile(item.File)))))
+		}
+	}
+	return list
+}
+
+func parsePrompt(noun, name, source string) prompt {
+	front, body, ok := strings.Cut(strings.ReplaceAll(source, "\r\n", "\n"), "\n---\n")
+	if !ok || !strings.HasPrefix(front, "---\n") {
+		front, body = "", source
+	}
+	var fields struct {
+		Description string `yaml:"description"`
+	}
+	invalid := yaml.Unmarshal([]byte(front), &fields) != nil
+	p := prompt{item: noun + ":" + name, name: name, source: source, body: strings.TrimSpace(body) + "\n"}
+	// Claude Code takes frontmatter that is not YAML line by line, so published
+	// subagents often have a bare colon in their description.
+	for line := range strings.Lines(front) {
+		switch key, value, _ := strings.Cut(line, ":"); key {
+		case "tools", "disallowedTools":
+			p.restricted = true
+		case "description":
+			if invalid {
+				fields.Description = value
+			}
+		}
+	}
+	p.description = cmp.Or(strings.TrimSpace(fields.Description), "The "+name+" "+noun+".")
+	return p
+}
+
+func (r *renderer) commands() []prompt { return r.prompts("command", r.Commands) }
+
+// convertedSubagents returns the subagents for an agent that has other tools
+// than those their frontmatter names.
+func (r *renderer) convertedSubagents() []prompt {
+	list := r.prompts("subagent", r.Subagents)
+	if names := promptNames(list, func(p prompt) bool { return p.restricted }); names != "" {
+		r.limit(problem.New("subagent-tools", "%s cannot apply the tool lists of these subagents, which get all its tools: %s",
+			r.agent.Title, names))
+	}
+	return list
+}
+
+func promptNames(list []prompt, keep func(prompt) bool) string {
+	var names []string
+	for _, p := range list {
+		if keep(p) {
+			names = append(names, p.name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// markdown returns p's body under frontmatter of the given keys and values.
+func (p prompt) markdown(pairs ...string) []byte {
+	var b strings.Builder
+	b.WriteString("---\n")
+	for pair := range slices.Chunk(pairs, 2) {
+		b.WriteString(pair[0] + ": " + string(encode(pair[1])) + "\n") // a JSON string is YAML
+	}
+	return []byte(b.String() + "---\n\n" + p.body)
+}
+
+// named is p with only the frontmatter that every agent understands.
+func (p prompt) named() []byte { return p.markdown("name", p.name, "description", p.description) }
+
+// commandsAsSkills serves an agent that has no commands. They go into its own
+// skills folder, where no agent that has the command sees them again.
+func (r *renderer) commandsAsSkills() {
+	for _, p := range r.commands() {
+		if slices.ContainsFunc(r.Skills, func(s Item) bool { return s.Name == p.name && s.isFor(r.agent.Name) }) {
+			r.limit(problem.New("command-shadowed", "%s takes commands as skills, and a skill is already named %s",
+				r.agent.Title, p.name).WithFix("rename the command or the skill"))
+			continue
+		}
+		source := r.file(path.Join("skills", p.name, "SKILL.md"), p.named())
+		r.add(surface.Surface{Kind: surface.Link, Path: r.path("skills", p.name), Source: path.Dir(source), Item: p.item})
+	}
+}

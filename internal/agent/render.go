@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"path"
+	"slices"
+
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+	"example.com/trellis/registry"
+)
+
+// Content is what a generation has to offer.
+type Content struct {
+	Launcher string
+	// Instructions is the text that is also at instructions.md in the generation.
+	Instructions string
+	// Skills are at skills/<name> in the generation.
+	Skills, Subagents, Commands []Item
+	// Events are those that some check listens to. They decide which
+	// limitations matter, and never which hooks are set: those do not change.
+	Events []event.Kind
+}
+
+// An Item is one skill, subagent or command.
+type Item struct {
+	Name   string
+	File   string   // absolute
+	Agents []string // who gets it; nil is everyone
+}
+
+func (i Item) isFor(agent string) bool { return i.Agents == nil || slices.Contains(i.Agents, agent) }
+
+// A Rendering is content in the forms that a set of agents read.
+type Rendering struct {
+	Surfaces []surface.Surface
+	// Files go into the generation, by slash path.
+	Files       map[string][]byte
+	Limitations []problem.Problem
+}
+
+// Render returns the surfaces of a worktree. Unknown agents are passed over.
+//
+// It writes nothing, and the same input gives the same result. Beyond the
+// items' files it reads only those of a person's own agent settings that a
+// project's setting would hide.
+func Render(agents []string, c Content) (Rendering, error) {
+	return render(agents, c, false, false)
+}
+
+// RenderUser returns the surfaces of the person's home, with absolute paths.
+func RenderUser(agents []string, c Content, hooksOnly bool) (Rendering, error) {
+	return render(agents, c, true, hooksOnly)
+}
+
+// A renderer gathers the rendering, one agent after another.
+type renderer struct {
+	Content
+	chosen []Adapter
+	user   bool
+
+	agent Adapter // whose turn it is
+	base  string  // its folder
+
+	out  Rendering
+	errs []error
+}
+
+func render(agents []string, c Content, user, hooksOnly bool) (Rendering, error) {
+	r := &renderer{Content: c, user: user, out: Rendering{Files: map[string][]byte{}}}
+	for _, a := range adapters() {
+		if slices.Contains(agents, a.Name) {
+			r.chosen = append(r.chosen, a)
+		}
+	}
+	for _, a := range r.chosen {
+		r.agent, r.base = a, r.baseOf(a)
+		if r.base == "" {
+			return Rendering{}, problem.Unable(problem.New("no-home", "cannot tell where %s keeps its settings", a.Title).
+				WithFix("set HOME"))
+		}
+		a.renderHooks(r)
+		if !hooksOnly {
+			a.renderContent(r)
+		}
+	}
+	if !hooksOnly {
+		for _, skill := range c.Skills {
+			r.placeSkill(skill)
+		}
+	}
+	return r.out, errors.Join(r.errs...)
+}
+
+func (r *renderer) baseOf(a Adapter) string {
+	if r.user {
+		return a.UserDir()
+	}
+	return a.dir
+}
+
+// path is a place in the agent's folder.
+func (r *renderer) path(elem ...string) string { return path.Join(r.base, path.Join(elem...)) }
+
+// add adds a surface for the current agent.
+func (r *renderer) add(s surface.Surface) {
+	for route := &s; route != nil; route = route.Else {
+		route.Item, route.Agents = s.Item, []string{r.agent.Name}
+		route.Main = route.Main && !r.user
+	}
+	r.out.Surfaces = append(r.out.Surfaces, s)
+}
+
+// file puts data into the agent's part of the generation, and returns where.
+func (r *renderer) file(name string, data []byte) string {
+	source := path.Join("agents", r.agent.Name, name)
+	r.out.Files[source] = data
+	return source
+}
+
+// present shows data at a place in the agent's folder.
+func (r *renderer) present(item, name string, data []byte) {
+	r.add(surface.Surface{Kind: r.agent.wholeKind(), Path: r.path(name), Source: r.file(name, data), Item: item})
+}
+
+// wholeKind is the kind of surface for a path that Trellis owns whole.
+func (a Adapter) wholeKind() surface.Kind {
+	if a.copies {
+		return surface.Copy
+	}
+	return surface.Link
+}
+
+// instructionsAt is the surface that shows the instructions as a file.
+func instructionsAt(kind surface.Kind, path string) surface.Surface {
+	return surface.Surface{Kind: kind, Path: path, Source: registry.InstructionsFile, Item: surface.Instructions}
+}
+
+func (r *renderer) limit(p problem.Problem) {
+	if !slices.Contains(r.out.Limitations, p) {
+		r.out.Limitations = append(r.out.Limitations, p)
+	}
+}
+
+// check keeps an error for the end, so that adapters read as plain lists.
+func (r *renderer) check(data []byte, err error) []byte {
+	if err != nil {
+		r.errs = append(r.errs, err)
+	}
+	return data
+}
+
+// encode is JSON without the escapes meant for HTML, which would make a shell
+// command hard to review. It is given only values that JSON can hold.
+func encode(v any) json.RawMessage {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSpace(buf.Bytes())
+}

@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"path"
+	"slices"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+)
+
+// sharedSkills is the folder that several agents read by convention.
+const sharedSkills = ".agents/skills"
+
+// placeSkill gives a skill to its agents through as few folders as reach them
+// all. Each skill is one link to its folder: agents skip a linked SKILL.md, and
+// some fail on a linked skills root.
+func (r *renderer) placeSkill(skill Item) {
+	// The shared folder would show the skill to an agent that must not have
+	// it. In a person's home that includes agents that were not chosen.
+	share := !r.user && !slices.ContainsFunc(r.chosen, func(a Adapter) bool {
+		return a.sharesSkills && !skill.isFor(a.Name)
+	})
+	start := len(r.out.Surfaces)
+	placed := func(match func(surface.Surface) bool) *surface.Surface {
+		if i := slices.IndexFunc(r.out.Surfaces[start:], match); i >= 0 {
+			return &r.out.Surfaces[start+i]
+		}
+		return nil
+	}
+	for _, a := range r.chosen {
+		at := path.Join(r.baseOf(a), "skills", skill.Name)
+		if share && a.sharesSkills {
+			at = path.Join(sharedSkills, skill.Name)
+		}
+		seen := placed(func(s surface.Surface) bool { return s.Path == at })
+		if seen == nil {
+			seen = placed(func(s surface.Surface) bool { return slices.Contains(s.Agents, a.alsoReads) })
+		}
+		switch {
+		case seen != nil && skill.isFor(a.Name):
+			seen.Agents = append(seen.Agents, a.Name)
+		case seen != nil:
+			r.limit(problem.New("skill-scope", "%s also sees the skill %s, because it reads %s's folder",
+				a.Title, skill.Name, a.alsoReads).At(seen.Path))
+		case skill.isFor(a.Name):
+			r.out.Surfaces = append(r.out.Surfaces, surface.Surface{
+				Kind: a.wholeKind(), Path: at, Source: path.Join("skills", skill.Name),
+				Item: "skill:" + skill.Name, Agents: []string{a.Name},
+			})
+		}
+	}
+}

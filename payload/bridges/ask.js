@@ -1,0 +1,24 @@
+// Written by Trellis, which replaces this file; `trellis detach` removes it.
+import { execFile } from "node:child_process";
+
+const setup = SETUP;
+
+// ask hands one event to the launcher and returns its reply: any of block,
+// instructions, context and notice. If there is no reply, a tool call that
+// waits on it (gates) is denied, and anything else goes on with a notice.
+function ask(name, payload, gates) {
+  const args = ["hook", "agent", setup.agent, name, ...(setup.user ? ["--user"] : [])];
+  const options = { timeout: setup.timeouts[name], killSignal: "SIGKILL", maxBuffer: 1 << 24 };
+  return new Promise((resolve, reject) => {
+    const child = execFile(setup.launcher, args, options, (error, stdout, stderr) =>
+      error ? reject(new Error(stderr.trim() || error.message)) : resolve(stdout),
+    );
+    child.stdin.on("error", () => {}); // the callback hears why the child is gone
+    child.stdin.end(JSON.stringify(payload));
+  })
+    .then((stdout) => JSON.parse(stdout || "{}"))
+    .catch((error) => {
+      const notice = `trellis: the launcher is missing or failed, so nothing was checked (${error.message}). ${setup.recovery}`;
+      return gates && !setup.user && !process.env.TRELLIS_UNCHECKED ? { block: notice } : { notice };
+    });
+}
