@@ -74,7 +74,7 @@ func Render(ctx context.Context, s Spec) (map[string]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, hook := range slices.Concat(ordinaryHooks(), s.priorHazards(config)) {
+	for _, hook := range slices.Concat(ordinaryHooks(), s.priorHazards(config, s.roots()...)) {
 		files[shimFolder+"/"+hook] = File{Data: s.shim(hook), Mode: 0o555}
 	}
 	return files, nil

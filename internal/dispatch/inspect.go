@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,8 +46,14 @@ func Inspect(ctx context.Context, s Spec) (r problem.Report, outranking []string
 		in.Limit(problem.New("hooks-shims-unneeded", "git %s needs no shims, and they get in the way of hook installers", v).
 			WithFix("run `trellis attach`, with `--git-hooks shims` if an older git works here too"))
 	}
-	if hasShims {
-		in.shims(wantsShims)
+	path, _ := c.effective(hooksPathKey)
+	switch {
+	case hasShims && path.value == s.shimDir(): // then the config hooks stand aside
+		in.shims()
+		return in.Report, nil, nil
+	case hasShims && wantsShims:
+		in.outranked(path, problem.New("hooks-displaced",
+			"core.hooksPath is now %q, so git before 2.54 runs no Trellis check", path.value))
 	}
 	if v.hasConfigHooks() {
 		in.configHooks(ours)
@@ -63,37 +68,17 @@ type inspection struct {
 	outranking []string
 }
 
-// shims looks at core.hooksPath and the folder that it should name.
-func (in *inspection) shims(needed bool) {
-	if set, _ := in.config.effective(hooksPathKey); set.value != in.shimDir() {
-		if needed {
-			in.outranked(set, problem.New("hooks-displaced",
-				"core.hooksPath is now %q, so git before 2.54 runs no Trellis check", set.value))
-		}
-		return
-	}
-	var replaced, missing []string
-	hazards := in.priorHazards(in.config)
-	for _, hook := range slices.Concat(ordinaryHooks(), hazards) {
-		_, err := os.Lstat(filepath.Join(in.shimDir(), hook))
-		switch {
-		case err == nil && in.shimIntact(hook):
-		case err == nil:
-			replaced = append(replaced, hook)
-		case slices.Contains(hazards, hook):
-			in.Fail(problem.New("hook-not-chained", "this hook was added after attach, and does not run yet").
-				At(in.show(filepath.Join(in.priorDir(in.config), hook))).WithFix(repair))
-		default:
-			missing = append(missing, hook)
-		}
-	}
-	if len(replaced) > 0 {
-		in.Fail(problem.New("hook-shim-replaced", "another program replaced Trellis's shim for %s", strings.Join(replaced, ", ")).
-			WithFix(repair + ", then its installer as `trellis hook exec -- COMMAND`"))
-	}
-	if len(missing) > 0 {
+// shims looks at the folder that core.hooksPath names.
+func (in *inspection) shims() {
+	in.Fail(Replaced(in.GroupDir, slices.Concat(ordinaryHooks(), hazardousHooks())...)...)
+	present := func(hook string) bool { return !shimAbsent(in.GroupDir, hook) }
+	if missing := slices.DeleteFunc(ordinaryHooks(), present); len(missing) > 0 {
 		in.Fail(problem.New("hook-shim-missing", "the shim is gone, so no hook runs for %s", strings.Join(missing, ", ")).
 			WithFix(repair))
+	}
+	for _, hook := range slices.DeleteFunc(in.priorHazards(in.config, in.Repo.Dir()), present) {
+		in.Fail(problem.New("hook-not-chained", "this hook was added after attach, and does not run yet").
+			At(in.show(filepath.Join(in.priorDir(in.config), hook))).WithFix(repair))
 	}
 }
 

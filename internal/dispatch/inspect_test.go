@@ -28,6 +28,19 @@ func TestOutrankingIsRepairedByIncludingAgain(t *testing.T) {
 	}
 }
 
+func TestHazardousHookInOneWorktreeIsChainedFromAny(t *testing.T) {
+	f := newFixture(t, Shims)
+	f.sh("git worktree add -q ../linked; git config core.hooksPath theirs")
+	f.prior("../linked/theirs/post-index-change", "theirs", "")
+	f.prior("theirs/push-to-checkout", "never run by git from here", "")
+	f.attach()
+	f.inspect()
+	f.calls("cd ../linked; git add theirs", "theirs post-index-change")
+	if !shimAbsent(f.GroupDir, "push-to-checkout") || !shimAbsent(f.GroupDir, "reference-transaction") {
+		t.Error("a hazardous hook has a shim, and no prior hook")
+	}
+}
+
 func TestInspectFindsDamagedShims(t *testing.T) {
 	f := newFixture(t, Shims)
 	f.inspect("hooks-not-included")

@@ -2,18 +2,23 @@ package dispatch
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed" // for shim.sh
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
 )
 
 // shimMark is the second line of a shim. Installers replace a hook whole, so
 // it tells ours, of any version, from theirs.
 const shimMark = "# A Trellis shim. To install hooks here, use: trellis hook exec -- COMMAND"
+
+const shimHead = "#!/bin/sh\n" + shimMark + "\n"
 
 //go:embed shim.sh
 var shimBody string
@@ -41,36 +46,79 @@ func (s Spec) shim(hook string) []byte {
 	if s.uses(hook) {
 		call = s.call(hook)
 	}
-	return fmt.Appendf(nil, "#!/bin/sh\n%s\ntrellis_hook=%s\ntrellis_shims=%s\ntrellis_run() { %s; }\n\n%s",
-		shimMark, hook, process.Quote(s.shimDir()), call, shimBody)
+	return fmt.Appendf(nil, "%strellis_hook=%s\ntrellis_shims=%s\ntrellis_run() { %s; }\n\n%s",
+		shimHead, hook, process.Quote(s.shimDir()), call, shimBody)
 }
 
-// shimIntact reports whether git would run our shim for a hook.
-func (s Spec) shimIntact(hook string) bool {
-	path := filepath.Join(s.shimDir(), hook)
-	data, _ := os.ReadFile(path)
-	return bytes.HasPrefix(data, []byte("#!/bin/sh\n"+shimMark+"\n")) && executable(path)
+// HasShims reports whether the group in groupDir is served by shims.
+func HasShims(groupDir string) bool {
+	return !shimAbsent(groupDir, PostCheckout)
 }
 
-// priorDir returns the hooks directory that git would use without us. shim.sh
-// finds it by the same rule on every run.
+func shimAbsent(groupDir, hook string) bool {
+	_, err := os.Lstat(filepath.Join(groupDir, shimFolder, hook))
+	return err != nil
+}
+
+// Replaced reports the shims, among those of the given hooks, that something
+// else has taken the place of. It starts no process, so a hook can afford it.
+func Replaced(groupDir string, hooks ...string) []problem.Problem {
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(hook string) bool {
+		path := filepath.Join(groupDir, shimFolder, hook)
+		data, _ := os.ReadFile(path)
+		return shimAbsent(groupDir, hook) || bytes.HasPrefix(data, []byte(shimHead)) && executable(path)
+	})
+	if len(hooks) == 0 {
+		return nil
+	}
+	return []problem.Problem{
+		problem.New("hook-shim-replaced", "another program replaced Trellis's shim for %s", strings.Join(hooks, ", ")).
+			WithFix(repair + ", then its installer with `trellis hook exec -- COMMAND`"),
+	}
+}
+
+// priorDir returns the hooks directory that git would use without us, which
+// may be relative. shim.sh finds it by the same rule on every run.
 func (s Spec) priorDir(c config) string {
 	for _, set := range slices.Backward(c.all(hooksPathKey)) {
-		switch dir := set.path(); {
-		case dir == s.shimDir():
-		case filepath.IsAbs(dir):
-			return dir
-		default:
-			return filepath.Join(s.Repo.Dir(), dir)
+		if set.value != s.shimDir() {
+			return cmp.Or(set.path(), "/")
 		}
 	}
 	return filepath.Join(s.Repo.CommonDir, "hooks")
 }
 
-// priorHazards lists the hazardous hooks that git would run without us.
-func (s Spec) priorHazards(c config) []string {
+// priorHazards lists the hazardous hooks that git would run without us in any
+// of the given worktrees.
+func (s Spec) priorHazards(c config, roots ...string) []string {
 	dir := s.priorDir(c)
-	return slices.DeleteFunc(hazardousHooks(), func(hook string) bool { return !executable(filepath.Join(dir, hook)) })
+	return slices.DeleteFunc(hazardousHooks(), func(hook string) bool {
+		from := roots
+		switch {
+		case filepath.IsAbs(dir):
+			from = []string{""}
+		case hook == "push-to-checkout" || hook == "proc-receive": // a push is received there
+			from = []string{s.Repo.CommonDir}
+		}
+		return !slices.ContainsFunc(from, func(root string) bool { return executable(filepath.Join(root, dir, hook)) })
+	})
+}
+
+// roots lists the places from which git resolves a relative core.hooksPath in
+// this group, so that the shims do not depend on which worktree renders them.
+func (s Spec) roots() []string {
+	roots := []string{s.Repo.Dir(), strings.TrimSuffix(s.Repo.CommonDir, "/.git")}
+	linked := filepath.Join(s.Repo.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(linked)
+	for _, entry := range entries {
+		data, _ := os.ReadFile(filepath.Join(linked, entry.Name(), "gitdir"))
+		root := filepath.Dir(string(data))
+		if !filepath.IsAbs(root) {
+			root = filepath.Join(linked, entry.Name(), root)
+		}
+		roots = append(roots, root)
+	}
+	return roots
 }
 
 func executable(path string) bool {

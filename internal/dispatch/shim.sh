@@ -57,16 +57,21 @@ trellis_prior() {
 		esac
 		return 0
 	}
-	# lefthook reinstalls itself in mid-run, into the hooks directory in effect.
 	if grep -qs lefthook "$trellis_dir/$trellis_hook"; then
-		trellis_line=${GIT_CONFIG_COUNT:-0}
-		env "GIT_CONFIG_COUNT=$((trellis_line + 1))" "GIT_CONFIG_KEY_$trellis_line=core.hooksPath" \
-			"GIT_CONFIG_VALUE_$trellis_line=$(CDPATH='' cd -P "$trellis_dir" && pwd)" \
-			/bin/sh -c 'exec "$@"' sh "$trellis_dir/$trellis_hook" "$@"
+		trellis_lefthook "$@"
 	else
 		"$trellis_dir/$trellis_hook" "$@"
 	fi
 }
+
+# When its config has changed, lefthook installs itself again in mid-run, into
+# the hooks directory in effect. That must be its own and not ours.
+trellis_lefthook() (
+	trellis_line=${GIT_CONFIG_COUNT:-0}
+	export "GIT_CONFIG_COUNT=$((trellis_line + 1))" "GIT_CONFIG_KEY_$trellis_line=core.hooksPath"
+	export "GIT_CONFIG_VALUE_$trellis_line=$(CDPATH='' cd -P "$trellis_dir" && pwd)"
+	"$trellis_dir/$trellis_hook" "$@"
+)
 
 # git-lfs installs its hook on first use, but gives up when it finds a shim.
 trellis_lfs() {
