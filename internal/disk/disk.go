@@ -71,11 +71,23 @@ func (b *Batch) Put(path string, data []byte, perm fs.FileMode) error {
 // Replace is Put with a sync before the rename: even after a power cut, path
 // holds the whole old content or the whole new.
 func (b *Batch) Replace(path string, r io.Reader, perm fs.FileMode) error {
+	return b.ReplaceIf(path, r, perm, func() error { return nil })
+}
+
+// ReplaceIf is Replace for a file that another program may be writing. It calls
+// unchanged at the last moment, after the slow sync, and stops if that fails.
+func (b *Batch) ReplaceIf(path string, r io.Reader, perm fs.FileMode, unchanged func() error) error {
 	return b.swap(path, func(temp string) error {
 		if err := b.Create(temp, r, perm); err != nil {
 			return err
 		}
-		return syncPath(temp)
+		if err := syncPath(temp); err != nil {
+			return err
+		}
+		b.mu.Lock()
+		delete(b.dirty, temp)
+		b.mu.Unlock()
+		return unchanged()
 	})
 }
 
@@ -192,6 +204,15 @@ func (b *Batch) entry(kind op, path string, write func() error) error {
 	}
 	b.touch(filepath.Dir(path))
 	return nil
+}
+
+// Touch has the next Sync cover path, which an earlier process may have written
+// and not lived to sync.
+func (b *Batch) Touch(path string) {
+	b.touch(filepath.Dir(path))
+	if info, err := os.Lstat(path); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
+		b.touch(path)
+	}
 }
 
 func (b *Batch) touch(paths ...string) {
