@@ -2,6 +2,8 @@
 package text
 
 import (
+	"io"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -12,4 +14,9 @@ func Decode(data []byte) string {
 	// The decoders substitute U+FFFD for what they cannot read, and never fail.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return string(decoded)
+}
+
+// NewReader is [Decode] for a stream.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
