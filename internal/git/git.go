@@ -80,8 +80,12 @@ func Run(cmd *exec.Cmd) error {
 		cmd.Stderr = io.MultiWriter(cmd.Stderr, &stderr)
 	}
 	err := cmd.Run()
+	return explain(cmd, err, stderr.String())
+}
+
+func explain(cmd *exec.Cmd, err error, stderr string) error {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &Error{Args: cmd.Args[1:], Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		return &Error{Args: cmd.Args[1:], Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr)}
 	}
 	if errors.Is(err, exec.ErrNotFound) {
 		return problem.Unable(problem.New("no-git", "git is not on PATH").WithFix("install git 2.36 or later"))
