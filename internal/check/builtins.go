@@ -2,5 +2,11 @@ package check
 
 // builtins lists the built-in checks, in the order in which they run.
 func builtins() []Builtin {
-	return []Builtin{}
+	return []Builtin{
+		branchesCheck(),
+		secretsCheck(),
+		markersCheck(),
+		largeFilesCheck(),
+		messageCheck(),
+	}
 }

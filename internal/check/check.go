@@ -24,6 +24,8 @@ type Input struct {
 	Generation *registry.Generation
 	// Skip names the checks that the person asked to skip for this event.
 	Skip []string
+
+	work work // what is being committed or pushed, read once for all checks
 }
 
 // A Builtin is a check that comes with the launcher. Its functions get options

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -66,6 +67,8 @@ func (o commandOptions) validate() error {
 		return errors.New(`option "on" must list at least one event, such as "pre-commit"`)
 	case o.Timeout < 0 || o.Timeout > maxTimeout:
 		return fmt.Errorf(`option "timeout" must be from 1 to %d seconds`, maxTimeout)
+	case len(o.Files) > 0 && !slices.ContainsFunc(o.On, hasFiles):
+		return errors.New(`option "files" has no effect: no event under "on" is about files`)
 	}
 	var known []string
 	for _, k := range event.Kinds() {
@@ -88,22 +91,77 @@ func validGlobs(option string, globs []string) error {
 	return nil
 }
 
+func matchesAny(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+}
+
 func (o commandOptions) run(ctx context.Context, in *Input, c registry.Check) (event.Verdict, error) {
+	if in.Event.Failed {
+		return event.Verdict{}, nil
+	}
+	args, applies, err := o.arguments(ctx, in)
+	if err != nil || !applies {
+		return event.Verdict{}, err
+	}
 	stdin, err := json.Marshal(in.Event)
 	if err != nil {
 		return event.Verdict{}, err
 	}
+	timeout := cmp.Or(o.Timeout, defaultTimeout)
+	deadline := time.Now().Add(time.Duration(timeout) * time.Second)
+	var v event.Verdict
+	for _, batch := range batches(args) {
+		var output process.Tail
+		result, err := process.Shell(ctx, process.Spec{
+			Command: o.command(), Args: batch, Dir: in.Repo.Dir(), Env: environ(in.Repo, c.Scripts),
+			Stdin: bytes.NewReader(append(stdin, '\n')), Output: &output, Timeout: max(time.Until(deadline), time.Second),
+		})
+		switch {
+		case err != nil:
+			return v, err
+		case result.TimedOut:
+			return v, fmt.Errorf("it timed out after %d s%s", timeout, quoted(&output))
+		case result.ExitCode != 0:
+			v.Add(event.Block(problem.New("run-failed", "%s exited with status %d%s", c.Name, result.ExitCode, quoted(&output))))
+		}
+	}
+	if in.Event.Kind == event.Stop {
+		v = in.countStop(c.Name, v)
+	}
+	return v, nil
+}
+
+// command is Run with the arguments appended, where they are clearly meant: a
+// lone script, or a command that names files and does not place them itself.
+// Appended to anything else, such as `go test ./...`, they would break it.
+func (o commandOptions) command() string {
+	run := strings.TrimSpace(o.Run)
+	placed := strings.Contains(run, "$@") || strings.Contains(run, "${@") || strings.Contains(run, "$*")
+	if placed || len(o.Files) == 0 && strings.ContainsAny(run, " \t\n;") {
+		return run
+	}
+	return run + ` "$@"`
+}
+
+// environ is a command's environment. Git's variables would send a script that
+// works in another repository to this one, so only a special index is passed
+// on, without which `git diff --cached` is wrong under `git commit -a`.
+func environ(repo git.Repo, scripts string) []string {
 	env := git.Environ()
-	if c.Scripts != "" {
-		env = append(env, "PATH="+c.Scripts+":"+os.Getenv("PATH"))
+	if repo.Index != "" && repo.Index != filepath.Join(repo.GitDir, "index") {
+		env = append(env, "GIT_INDEX_FILE="+repo.Index)
 	}
-	var output process.Tail
-	result, err := process.Shell(ctx, process.Spec{
-		Command: o.Run, Dir: in.Repo.Dir(), Env: env, Stdin: bytes.NewReader(stdin), Output: &output,
-		Timeout: time.Duration(cmp.Or(o.Timeout, defaultTimeout)) * time.Second,
-	})
-	if err != nil || result.ExitCode == 0 {
-		return event.Verdict{}, err
+	if scripts != "" {
+		env = append(env, "PATH="+scripts+":"+cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin"))
 	}
-	return event.Block(problem.New("check-refused", "%s exited with status %d\n%s", c.Name, result.ExitCode, secret.Mask(output.String()))), nil
+	return env
+}
+
+// quoted sets a command's last words below a message.
+func quoted(output *process.Tail) string {
+	text := strings.TrimSpace(strings.ReplaceAll(secret.Mask(output.String()), "\r\n", "\n"))
+	if text == "" {
+		return ""
+	}
+	return ":\n  " + strings.ReplaceAll(text, "\n", "\n  ")
 }

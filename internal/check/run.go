@@ -1,13 +1,16 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"example.com/trellis/internal/audit"
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
@@ -30,16 +33,14 @@ const (
 // tried again (a commit, a push, a tool call), and the finding says how a
 // person gets past it. At a stop, or a session's start or end, it only warns,
 // because nobody could act on a refusal and the agent would loop.
-func Run(ctx context.Context, in *Input) (verdict event.Verdict) {
+func Run(ctx context.Context, in *Input) event.Verdict {
+	verdict := in.mistyped()
 	for _, c := range inOrder(in.Generation.Checks) {
 		b, _ := resolve(c)
 		if !slices.Contains(b.Events, in.Event.Kind) {
 			continue
 		}
 		v, err := in.runOne(ctx, c, b)
-		for i := range v.Findings {
-			v.Findings[i].Check = c.Name
-		}
 		verdict.Add(v)
 		if errors.Is(err, context.Canceled) {
 			break
@@ -61,10 +62,15 @@ func inOrder(checks []registry.Check) []registry.Check {
 
 // runOne returns one check's verdict, which already accounts for the error.
 func (in *Input) runOne(ctx context.Context, c registry.Check, b Builtin) (v event.Verdict, err error) {
-	if slices.Contains(in.Skip, c.Name) {
-		if c.RequiredBy == "" {
-			return event.Warn(problem.New("check-skipped", "%s was skipped, as TRELLIS_SKIP asks", c.Name)), nil
+	defer func() {
+		for i := range v.Findings {
+			v.Findings[i].Check = c.Name
 		}
+	}()
+	if in.skips(c) {
+		in.log(audit.Skipped, c.Name, "TRELLIS_SKIP")
+		return event.Warn(problem.New("check-skipped", "skipped %s, as TRELLIS_SKIP asks", c.Name)), nil
+	} else if slices.Contains(in.Skip, c.Name) {
 		v = event.Warn(problem.New("check-required", "%s is not skipped: %s requires it", c.Name, c.RequiredBy))
 	}
 	warn, options, err := split(c.Options)
@@ -80,8 +86,53 @@ func (in *Input) runOne(ctx context.Context, c registry.Check, b Builtin) (v eve
 			own.Findings[i].Blocks = false
 		}
 	}
+	var reasons []string
+	for _, f := range own.Findings {
+		if f.Blocks {
+			reasons = append(reasons, f.String())
+		}
+	}
+	if err != nil {
+		in.log(audit.Failed, c.Name, err.Error())
+	} else if len(reasons) > 0 {
+		in.log(audit.Denied, c.Name, strings.Join(reasons, "\n"))
+	}
 	v.Add(own)
 	return v, err
+}
+
+func (in *Input) skips(c registry.Check) bool {
+	return c.RequiredBy == "" && slices.Contains(in.Skip, c.Name)
+}
+
+func (in *Input) log(action, check, reason string) {
+	e := in.Event
+	subject := slices.Clone(e.Paths)
+	for _, push := range e.Pushes {
+		subject = append(subject, push.RemoteRef)
+	}
+	audit.Append(in.Home, audit.Entry{
+		Action: action, Check: check, Event: string(e.Kind), Agent: e.Agent, Root: in.Repo.Dir(),
+		Subject: cmp.Or(e.Command, strings.Join(subject, " ")), Reason: reason,
+	})
+}
+
+// mistyped warns of names in Skip that are no check at all.
+func (in *Input) mistyped() (v event.Verdict) {
+	known := Names()
+	for _, c := range in.Generation.Checks {
+		if !slices.Contains(known, c.Name) {
+			known = append(known, c.Name)
+		}
+	}
+	for _, name := range in.Skip {
+		if !slices.Contains(known, name) {
+			p := problem.Unknown("check", name, known)
+			p.Message = "TRELLIS_SKIP: " + p.Message
+			v.Add(event.Warn(p))
+		}
+	}
+	return v
 }
 
 // contain runs a check, and turns a panic or an overrun into an error.

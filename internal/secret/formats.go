@@ -13,8 +13,7 @@ type format struct {
 	rest         func() *regexp.Regexp
 }
 
-// PrivateKey is the kind of a match that is the first line of a private key.
-const PrivateKey = "private key"
+const privateKey = "private key"
 
 // formats holds every format under the first two bytes of its prefix. Only
 // formats that announce themselves are here: guessing from entropy or from a
@@ -60,8 +59,8 @@ var formats = sync.OnceValue(func() *formatIndex {
 		{"Vault token", "hvs.", url64 + `{90,}`},
 		{"age key", "AGE-SECRET-KEY-1", `[A-Z0-9]{58}`},
 		// The header ends its line, or the key follows it inside one string.
-		{PrivateKey, "-----BEGIN", ` [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----` +
-			`(?:\s*$|(?:\\+[rn]|\s)*(?:Proc-Type:|[A-Za-z0-9/+]{40})(?:[A-Za-z0-9/+=]|\\+[rn])*)`},
+		{privateKey, "-----BEGIN", ` [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----` +
+			`(?:(?:\\[rn][\\n"'+,. ]*)?\s*$|(?:\\+[rn]|\s)*(?:Proc-Type:|[A-Za-z0-9/+]{40})(?:[A-Za-z0-9/+=]|\\+[rn])*)`},
 	} {
 		rest := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + f.rest + `)`) })
 		for prefix := range strings.FieldsSeq(f.prefixes) {

@@ -19,7 +19,7 @@ type Match struct {
 // It leaves out placeholders, such as a prefix followed by a row of x.
 func Scan(line string) []Match {
 	return slices.DeleteFunc(scan(line), func(m Match) bool {
-		return m.Kind != PrivateKey && placeholder(line[m.Start:m.End])
+		return m.Kind != privateKey && placeholder(line[m.Start:m.End])
 	})
 }
 
@@ -64,6 +64,21 @@ func placeholder(s string) bool {
 		func(mark string) bool { return strings.Contains(s, mark) })
 }
 
+// Opens reports whether m is only the header of a private key. The key is then
+// on the lines below, if [KeyLine] holds for the next one that is not empty.
+func (m Match) Opens(line string) bool {
+	return m.Kind == privateKey && strings.HasSuffix(strings.TrimRight(line[m.Start:m.End], "\\rn\"'+,. \t\r\n"), "-----")
+}
+
+var keyLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\s"'#*/+]*(?:Proc-Type: |Version: |Comment: |[A-Za-z0-9/+=]{40}|` +
+		`[A-Za-z0-9/+=]+(?:\\[rn]|[\s"',+])*$)`)
+})
+
+// KeyLine reports whether line could follow the header of a real private key,
+// as "..." or a line of code could not.
+func KeyLine(line string) bool { return keyLine().MatchString(line) && !placeholder(line) }
+
 const masked = "[masked]"
 
 // contexts match a credential of any form by what stands before it, which is
@@ -77,7 +92,9 @@ var contexts = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(`(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)(?s:.+?(?:-----END [A-Z0-9 ]*-----|$))`),
 		regexp.MustCompile(`(?i)(authorization["']?\s*[:=]\s*["']?(?:(?:bearer|basic|token) +)?)[\w.~+/=-]{8,}`),
 		regexp.MustCompile(`(?i)(\bbearer +)[\w.~+/=-]{16,}`),
-		regexp.MustCompile(`(?i)(` + name + `["']?(?:=| = |: ?))` + value),
+		regexp.MustCompile(`(?i)(` + name + `["']?(?:=| = ))` + value),
+		// After a colon, a short bare word is prose: "unexpected token: else".
+		regexp.MustCompile(`(?i)(` + name + `["']?: ?)(?:"[^"$\n][^"\n]*"|[\w.~+/=-]{16,}|[a-z]+\d[^\s"']*)`),
 		regexp.MustCompile(`(?i)(--[a-z-]*` + name + ` +)` + value),
 		regexp.MustCompile(`(\bcurl\b[^\n|;]* (?:-u|--user)[ =]*["']?[^\s:]*:)[^\s"'$]+`),
 		regexp.MustCompile(`()\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+`),
