@@ -1,0 +1,127 @@
+// Package skill reads the Agent Skills format, and the frontmatter of other
+// Markdown that agents load.
+package skill
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"example.com/trellis/internal/problem"
+)
+
+// The specification's limits, in characters.
+const (
+	maxName          = 64
+	maxDescription   = 1024
+	maxCompatibility = 500
+)
+
+// knownKeys are those of the specification, ours, and those by which agents
+// commonly extend it.
+var knownKeys = []string{
+	"name", "description", "compatibility", "license", "allowed-tools", "metadata",
+	"requires",
+	"agent", "argument-hint", "context", "disable-model-invocation", "hooks", "model", "user-invocable",
+}
+
+var namePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{Nd}]+(-[\p{Ll}\p{Lo}\p{Nd}]+)*$`)
+})
+
+// A Skill is what a SKILL.md says about itself.
+type Skill struct {
+	Name        string
+	Description string
+	Requires    Requires
+}
+
+// IsFile reports whether a file with this name makes its folder a skill.
+func IsFile(name string) bool { return strings.EqualFold(name, "SKILL.md") }
+
+// ValidName reports whether the specification allows name for a skill.
+func ValidName(name string) bool {
+	return utf8.RuneCountInString(name) <= maxName && namePattern().MatchString(name)
+}
+
+// Read parses the SKILL.md at path, which lies in the named folder, or in none
+// if that is "". The report's problems say why agents could not load the
+// skill. Its limitations are departures from the format that they tolerate.
+func Read(path, folder string, data []byte) (Skill, problem.Report) {
+	var fields struct {
+		Name          string `yaml:"name"`
+		Description   string `yaml:"description"`
+		Compatibility any    `yaml:"compatibility"`
+	}
+	h, failures := readHeader(path, data, &fields)
+	r := problem.Report{Problems: failures}
+	s := Skill{Name: fields.Name, Description: strings.TrimSpace(fields.Description)}
+	switch {
+	case len(failures) > 0:
+	case h.opening == 0:
+		r.Fail(h.at(nil, problem.New("skill-no-frontmatter", "the skill has no frontmatter").
+			WithFix("start the file with name: and description: between two --- lines")))
+	case s.Description == "":
+		r.Fail(h.at(h.member("description"), problem.New("skill-no-description", "the skill has no description").
+			WithFix("add description: with what the skill does and when to use it")))
+	}
+	if len(r.Problems) > 0 {
+		return s, r
+	}
+
+	r.Limit(h.checkName(s.Name, folder)...)
+	r.Limit(h.checkLength("description", s.Description, maxDescription)...)
+	if compatibility, ok := fields.Compatibility.(string); ok {
+		r.Limit(h.checkLength("compatibility", compatibility, maxCompatibility)...)
+	}
+	for _, m := range members(h.root) {
+		if key := keyOf(m); !slices.Contains(knownKeys, key) {
+			p := problem.New("skill-unknown-key", "%q is not a key of the skill format", key).WithFix("move it under metadata:")
+			if near := problem.Nearest(key, knownKeys); near != "" {
+				p = p.WithFix("did you mean %q?", near)
+			}
+			r.Limit(h.at(m, p))
+		}
+	}
+	var malformed []problem.Problem
+	s.Requires, malformed = h.requires()
+	r.Limit(malformed...)
+	return s, r
+}
+
+// Describe returns the description in any Markdown's optional frontmatter.
+func Describe(path string, data []byte) (string, []problem.Problem) {
+	var fields struct {
+		Description string `yaml:"description"`
+	}
+	_, failures := readHeader(path, data, &fields)
+	return strings.TrimSpace(fields.Description), failures
+}
+
+func (h header) checkName(name, folder string) []problem.Problem {
+	var p problem.Problem
+	switch {
+	case name == "":
+		p = problem.New("skill-name", "the skill has no name").WithFix("add name: %s", folder)
+	case !ValidName(name):
+		p = problem.New("skill-name", "the name %q is not in the form that agents expect", name).
+			WithFix("use at most %d lowercase letters, digits and single hyphens", maxName)
+	case folder != "" && name != folder:
+		p = problem.New("skill-name", "the name %q differs from the folder %q", name, folder).
+			WithFix("make them the same")
+	default:
+		return nil
+	}
+	return []problem.Problem{h.at(h.member("name"), p)}
+}
+
+func (h header) checkLength(key, value string, limit int) []problem.Problem {
+	n := utf8.RuneCountInString(value)
+	if n <= limit {
+		return nil
+	}
+	return []problem.Problem{h.at(h.member(key), problem.New("skill-long-text", "the %s has %d characters", key, n).
+		WithFix("shorten it to %d, since an agent may cut it or skip the skill", limit))}
+}

@@ -1,0 +1,225 @@
+package release
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/skill"
+	"example.com/trellis/internal/text"
+)
+
+// A manifest is a source's release.json.
+type manifest struct {
+	identity
+	Checks map[string]json.RawMessage `json:"checks"`
+	MCP    json.RawMessage            `json:"mcp"`
+	Budget struct {
+		Skills            *int `json:"skills"`
+		AlwaysLoadedBytes *int `json:"always_loaded_bytes"`
+	} `json:"budget"`
+}
+
+// has reports whether r holds a file at name.
+func (r *Release) has(name string) bool {
+	found := below(r.files, name)
+	return len(found) > 0 && found[0].Path == name
+}
+
+// document reads a file of r that Trellis itself parses.
+func (r *Release) document(name string) ([]byte, error) {
+	f, err := os.Open(filepath.Join(r.Dir, name))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxDocument+1))
+	if len(data) > maxDocument {
+		return nil, problem.Refuse(problem.New("document-too-large", "this file is over the limit of %d MiB", maxDocument>>20).At(name).
+			WithFix("move its bulk into other files of a skill"))
+	}
+	return data, err
+}
+
+// manifest reads r's release.json, if it has one.
+func (r *Release) manifest() (m manifest, report problem.Report, err error) {
+	if !r.has(manifestFile) {
+		return m, report, nil
+	}
+	data, err := r.document(manifestFile)
+	if err != nil {
+		return m, report, err
+	}
+	if data, err = hujson.Standardize([]byte(text.Decode(data))); err == nil {
+		err = json.Unmarshal(data, &m)
+	}
+	if err != nil {
+		return m, report, problem.Refuse(problem.New("invalid-json", "%v", err).At(manifestFile).WithFix("correct the file"))
+	}
+	return m, report, nil
+}
+
+// readContents fills in r from its files. Faults in them go into the report,
+// so that one run names them all.
+func (r *Release) readContents() (problem.Report, error) {
+	m, report, err := r.manifest()
+	if err = absorb(&report, err); err != nil {
+		return report, err
+	}
+	r.declared, r.Checks, r.MCP = m.identity, m.Checks, m.MCP
+	r.Instructions = r.has(manifestFile) && r.has(instructionsFile)
+	if r.Skills, err = r.readSkills(&report); err != nil {
+		return report, err
+	}
+	for _, kind := range []struct {
+		dir   string
+		items *[]Item
+	}{{subagentsDir, &r.Subagents}, {commandsDir, &r.Commands}, {memoryDir, &r.Memory}} {
+		if r.has(manifestFile) {
+			if *kind.items, err = r.readNotes(kind.dir, &report); err != nil {
+				return report, err
+			}
+		}
+	}
+	return report, nil
+}
+
+// absorb moves a refusal into report, and returns any other error.
+func absorb(report *problem.Report, err error) error {
+	if err == nil || !problem.From(err).Refused {
+		return err
+	}
+	report.Fail(problem.From(err).Problems...)
+	return nil
+}
+
+// skillFiles returns the SKILL.md of each skill that is not inside another,
+// the plainest first: not hidden, then nearest the top.
+func (r *Release) skillFiles() []string {
+	files := r.files
+	if r.has(manifestFile) {
+		files = below(files, skillsDir+"/")
+	}
+	byFolder := map[string]string{}
+	for _, f := range slices.Backward(files) { // so that SKILL.md outranks skill.md
+		if skill.IsFile(path.Base(f.Path)) {
+			byFolder[path.Dir(f.Path)] = f.Path
+		}
+	}
+	var found []string
+	for dir, name := range byFolder {
+		nested := false
+		for dir != "." && !nested {
+			dir = path.Dir(dir)
+			nested = byFolder[dir] != ""
+		}
+		if !nested {
+			found = append(found, name)
+		}
+	}
+	slices.SortFunc(found, func(a, b string) int {
+		return cmp.Or(
+			cmp.Compare(strings.Count("/"+a, "/."), strings.Count("/"+b, "/.")),
+			cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")),
+			cmp.Compare(a, b))
+	})
+	return found
+}
+
+func (r *Release) readSkills(report *problem.Report) ([]Item, error) {
+	var items []Item
+	byName := map[string]Item{}
+	names := r.skillFiles()
+	for _, name := range names {
+		item, found, err := r.readSkill(name)
+		if err = absorb(&found, err); err != nil {
+			return nil, err
+		}
+		first, clash := byName[fold(item.Name)]
+		switch {
+		case len(found.Problems) > 0:
+			report.Problems = append(report.Problems, found.Problems...)
+		case !clash:
+			items, byName[fold(item.Name)] = append(items, item), item
+			report.Limitations = append(report.Limitations, found.Limitations...)
+		case first.Digest != item.Digest:
+			report.Limit(problem.New("skill-duplicate", "left out: %s is also named %s", first.Path, first.Name).At(item.Path).
+				WithFix("rename one, or install only the folder that holds the one you want"))
+		}
+	}
+	if r.has(manifestFile) {
+		report.Limit(strayInSkills(r.files, names)...)
+	}
+	slices.SortFunc(items, func(a, b Item) int { return cmp.Compare(a.Name, b.Name) })
+	return items, nil
+}
+
+func (r *Release) readSkill(name string) (Item, problem.Report, error) {
+	data, err := r.document(name)
+	if err != nil {
+		return Item{}, problem.Report{}, err
+	}
+	item := Item{Path: path.Dir(name)}
+	prefix, _ := path.Split(name)
+	if prefix != "" {
+		item.Name = path.Base(prefix)
+	}
+	s, report := skill.Read(name, item.Name, data)
+	if item.Name == "" { // the source is one skill, and its folder's name is no part of the tree
+		item.Name = cmp.Or(slug(s.Name), "skill")
+	}
+	if path.Base(name) != "SKILL.md" {
+		report.Limit(problem.New("skill-file-case", "some agents find only SKILL.md, in capitals").At(name).WithFix("rename the file"))
+	}
+	item.Description, item.Requires, item.Digest = s.Description, s.Requires, digestOf(below(r.files, prefix), prefix)
+	return item, report, nil
+}
+
+// strayInSkills names each entry of skills/ that holds no skill.
+func strayInSkills(files []file, skillFiles []string) (stray []problem.Problem) {
+	entry := func(name string) string { return strings.Split(name, "/")[1] }
+	seen := map[string]bool{"README.md": true}
+	for _, name := range skillFiles {
+		seen[entry(name)] = true
+	}
+	for _, f := range below(files, skillsDir+"/") {
+		if e := entry(f.Path); !seen[e] && !strings.HasPrefix(e, ".") {
+			seen[e] = true
+			stray = append(stray, problem.New("not-a-skill", "agents will not load this, since it has no SKILL.md").
+				At(path.Join(skillsDir, e)).WithFix("write a skill as skills/NAME/SKILL.md"))
+		}
+	}
+	return stray
+}
+
+// readNotes lists the Markdown files directly in dir.
+func (r *Release) readNotes(dir string, report *problem.Report) ([]Item, error) {
+	var items []Item
+	for _, f := range below(r.files, dir+"/") {
+		name, markdown := strings.CutSuffix(strings.TrimPrefix(f.Path, dir+"/"), ".md")
+		if name == "README" || strings.HasPrefix(path.Base(f.Path), ".") {
+			continue
+		}
+		if !markdown || strings.Contains(name, "/") {
+			report.Limit(problem.New("not-an-item", "agents will not load this file").At(f.Path).
+				WithFix("name it %s/NAME.md", dir))
+			continue
+		}
+		data, err := r.document(f.Path)
+		if err != nil {
+			return nil, err
+		}
+		description, faults := skill.Describe(f.Path, data)
+		report.Limit(faults...)
+		items = append(items, Item{Name: name, Path: f.Path, Description: description, Digest: digestOf([]file{f}, f.Path)})
+	}
+	return items, nil
+}

@@ -1,0 +1,61 @@
+package release
+
+import (
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"example.com/trellis/internal/problem"
+)
+
+const (
+	maxName = 64
+	// shortDigest is how many digits of its digest a snapshot's version holds.
+	shortDigest = 12
+	noVersion   = "0.0.0"
+)
+
+func alphanumeric(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' }
+
+func nameCharacter(r rune) bool { return alphanumeric(r) || strings.ContainsRune("._-", r) }
+
+// validName reports whether name is plainly safe in a path, a REF and a shell.
+func validName(name string) bool {
+	return name != "" && len(name) <= maxName && alphanumeric(rune(name[0])) && !strings.Contains(name, "..") &&
+		!strings.ContainsFunc(name, func(r rune) bool { return !nameCharacter(r) })
+}
+
+func checkName(name string) error {
+	if validName(name) {
+		return nil
+	}
+	return problem.Refuse(problem.New("unsafe-name", "%q cannot be the name of a release", name).
+		WithFix("use at most %d of a-z, 0-9, dot, hyphen and underscore, starting with a letter or digit", maxName))
+}
+
+// slug makes a valid name of words, or "" if it has no letter or digit to keep.
+func slug(words string) string {
+	name := strings.Join(strings.FieldsFunc(strings.ToLower(words), func(r rune) bool { return !nameCharacter(r) }), "-")
+	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '.' }), ".")
+	return strings.Trim(name[:min(len(name), maxName)], "._-")
+}
+
+// snapshot is the version of a tree that nobody published.
+func snapshot(version, digest string) string {
+	return baseVersion(version) + "+" + strings.TrimPrefix(digest, digestPrefix)[:shortDigest]
+}
+
+func baseVersion(version string) string {
+	base, _, _ := strings.Cut(version, "+")
+	return base
+}
+
+// compareVersions orders versions by precedence, which ignores a snapshot's digest.
+func compareVersions(a, b string) int {
+	x, errX := semver.NewVersion(a)
+	y, errY := semver.NewVersion(b)
+	if errX != nil || errY != nil {
+		return strings.Compare(a, b)
+	}
+	return x.Compare(y)
+}

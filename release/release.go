@@ -1,0 +1,91 @@
+// Package release turns sources of policy into immutable, digest-verified
+// releases, and keeps them in a store.
+//
+// Start with [Open]. [Store.Fetch] reads a source of any kind and changes
+// nothing. [Store.Install] publishes the result by rename, so readers take no
+// lock and see a whole release or none.
+//
+// A release holds regular files only: a link inside the source becomes a copy
+// of what it points to. Its digest covers each file's path, content and
+// executable bit, so one tree has one digest whichever way it came.
+package release
+
+import (
+	"encoding/json"
+	"os"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/skill"
+)
+
+// Standard is the name of the release that is built into the binary.
+const Standard = "standard"
+
+// The parts of a source.
+const (
+	manifestFile     = "release.json"
+	instructionsFile = "instructions.md"
+	mcpFile          = "mcp.json"
+	skillsDir        = "skills"
+	subagentsDir     = "subagents"
+	commandsDir      = "commands"
+	memoryDir        = "memory"
+	checksDir        = "checks"
+)
+
+// A Release is one tree of policy under one name and version.
+type Release struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Digest is "sha256:" and 64 hexadecimal digits.
+	Digest string `json:"digest"`
+	// Source is a REF that restores the release, or "" for the built-in one.
+	Source string `json:"source,omitempty"`
+	// Dir holds the release's files.
+	Dir string `json:"-"`
+
+	// Checks and MCP are the manifest's "checks" and "mcp".
+	Checks map[string]json.RawMessage `json:"checks,omitempty"`
+	MCP    json.RawMessage            `json:"mcp,omitempty"`
+	// Instructions tells whether Dir has an instructions.md.
+	Instructions bool   `json:"instructions"`
+	Skills       []Item `json:"skills,omitempty"`
+	Subagents    []Item `json:"subagents,omitempty"`
+	Commands     []Item `json:"commands,omitempty"`
+	Memory       []Item `json:"memory,omitempty"`
+	// Warnings name what was left out, or departs from its format.
+	Warnings []problem.Problem `json:"warnings,omitempty"`
+
+	declared identity // what its manifest says
+	files    []file   // known after a fetch, and read on demand from the store
+	fetched  bool     // it came from a source, so Install records its name
+	scratch  string   // a temporary folder that Close removes
+}
+
+// An identity is a name and version, either of which may be missing.
+type identity struct {
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
+}
+
+// An Item is a skill, a subagent, a command or a memory note.
+type Item struct {
+	Name string `json:"name"`
+	// Path is a skill's folder or another item's file: slash-separated, in Dir.
+	Path        string `json:"path"`
+	Description string `json:"description,omitempty"`
+	// Digest changes when the item's files do, and not when it only moves.
+	Digest   string         `json:"digest"`
+	Requires skill.Requires `json:"requires,omitzero"`
+}
+
+// String returns NAME@VERSION, the REF of r once it is installed.
+func (r *Release) String() string { return r.Name + "@" + r.Version }
+
+// Close removes the temporary files of a fetch. An installed release stays
+// readable.
+func (r *Release) Close() error {
+	scratch := r.scratch
+	r.scratch = ""
+	return os.RemoveAll(scratch)
+}

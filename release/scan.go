@@ -1,0 +1,221 @@
+package release
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/skill"
+)
+
+// parts are what a release takes from the top of a source with a manifest.
+// The rest may be anything, such as a built archive or an attached agent's files.
+var parts = []string{
+	manifestFile, instructionsFile, mcpFile, skillsDir, subagentsDir, commandsDir, memoryDir, checksDir,
+	"LICENSE", "LICENSE.md", "LICENSE.txt", "NOTICE",
+}
+
+// A scanner chooses the files of a source that make up its release.
+type scanner struct {
+	resolver
+	ctx      context.Context
+	tally    tally
+	files    []file
+	warnings []problem.Problem
+	folded   map[string]string // each path taken, by its form on a case-blind disk
+}
+
+// scan returns the sorted, hashed files of the release in src, and warnings
+// about what it left out.
+func scan(ctx context.Context, src source) ([]file, []problem.Problem, error) {
+	s := scanner{resolver: resolver{src, map[string]map[string]node{}}, ctx: ctx, folded: map[string]string{}}
+	top, err := src.list(".")
+	if err != nil {
+		return nil, nil, err
+	}
+	if slices.ContainsFunc(top, func(n node) bool { return n.name == manifestFile }) {
+		err = s.takeParts(top)
+	} else {
+		s.noteParts(top)
+		_, err = s.findSkills(".", ".", nil)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	sortFiles(s.files)
+	return s.files, s.warnings, hashFiles(ctx, src, s.files)
+}
+
+func (s *scanner) warn(p problem.Problem) { s.warnings = append(s.warnings, p) }
+
+func (s *scanner) takeParts(top []node) error {
+	for _, n := range top {
+		if slices.Contains(parts, n.name) {
+			if err := s.take(n.name, n.name, n, []string{"."}); err != nil {
+				return err
+			}
+		} else if near := problem.Nearest(n.name, parts[:8]); near != "" && !litter(n.name) && !strings.HasPrefix(n.name, ".") {
+			s.warn(problem.New("part-unknown", "this is not a part of a release, so it is left out").At(n.name).
+				WithFix("if it is meant to be one, rename it to %s", near))
+		}
+	}
+	return nil
+}
+
+// noteParts names what a plain collection would deliver if it had a manifest.
+func (s *scanner) noteParts(top []node) {
+	for _, n := range top {
+		if slices.Contains([]string{instructionsFile, mcpFile, subagentsDir, checksDir}, n.name) {
+			s.warn(problem.New("no-manifest", "left out: without a %s, only skills are taken", manifestFile).At(n.name).
+				WithFix("run `trellis release init` in the source"))
+		}
+	}
+}
+
+// findSkills takes every skill at or below name, whose real path is at, and
+// reports whether name is itself one. Above are the real folders that led here.
+func (s *scanner) findSkills(name, at string, above []string) (bool, error) {
+	nodes, err := s.enter(at)
+	if err != nil {
+		return false, err
+	}
+	above = append(above, at)
+	if slices.ContainsFunc(nodes, func(n node) bool { return skill.IsFile(n.name) && !n.mode.IsDir() }) {
+		return true, s.takeAll(name, at, nodes, above)
+	}
+	// Other links may go anywhere, but one among skills is meant as a skill.
+	amongSkills, stray := path.Base(name) == skillsDir, ""
+	for _, n := range nodes {
+		child, real, state := path.Join(name, n.name), path.Join(at, n.name), inside
+		if litter(n.name) || n.name == "node_modules" {
+			continue
+		}
+		if n.mode&fs.ModeSymlink != 0 {
+			if real, n, state, err = s.resolve(real); err != nil {
+				return false, err
+			}
+		}
+		switch hidden := strings.HasPrefix(child, "."); {
+		case state == outside && !hidden:
+			stray = child
+		case state == nowhere && !hidden && amongSkills:
+			s.warn(brokenLink(child))
+		case state != inside:
+		case n.mode&fs.ModeIrregular != 0:
+			s.warn(submodule(child))
+		case n.mode.IsDir() && !slices.Contains(above, real):
+			isSkill, err := s.findSkills(child, real, above)
+			if err != nil {
+				return false, err
+			}
+			amongSkills = amongSkills || isSkill
+		}
+	}
+	if amongSkills && stray != "" {
+		return false, escapes(stray)
+	}
+	return false, nil
+}
+
+// take adds the node n, found at the real path at, to the release as name.
+func (s *scanner) take(name, at string, n node, above []string) error {
+	if n.mode&fs.ModeSymlink != 0 {
+		real, target, state, err := s.resolve(at)
+		switch {
+		case err != nil:
+			return err
+		case state == outside:
+			return escapes(name)
+		case state == nowhere, slices.Contains(above, real):
+			s.warn(brokenLink(name))
+			return nil
+		}
+		at, n = real, target
+	}
+	if err := s.claim(name); err != nil {
+		return err
+	}
+	switch {
+	case n.mode.IsRegular():
+		s.files = append(s.files, file{Path: name, Executable: n.mode&0o100 != 0, origin: at})
+		return s.tally.addFile(n.size)
+	case n.mode.IsDir():
+		nodes, err := s.enter(at)
+		if err != nil {
+			return err
+		}
+		return s.takeAll(name, at, nodes, append(above, at))
+	case n.mode&fs.ModeIrregular != 0:
+		s.warn(submodule(name))
+		return nil
+	}
+	return specialFile(name)
+}
+
+func (s *scanner) takeAll(name, at string, nodes []node, above []string) error {
+	for _, n := range nodes {
+		if litter(n.name) {
+			continue
+		}
+		if err := s.take(path.Join(name, n.name), path.Join(at, n.name), n, above); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) enter(dir string) ([]node, error) {
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := s.tally.addFolder(); err != nil {
+		return nil, err
+	}
+	return s.src.list(dir)
+}
+
+// claim refuses a path that is unsafe, or that macOS or Windows could not keep
+// apart from another.
+func (s *scanner) claim(name string) error {
+	if err := checkPath(name); err != nil {
+		return err
+	}
+	for ; name != "."; name = path.Dir(name) {
+		key := fold(name)
+		if other, taken := s.folded[key]; other == name {
+			break
+		} else if taken {
+			return problem.Refuse(problem.New("case-collision", "%s and %s are one name on a disk that ignores letter case", other, name).
+				WithFix("rename one of them"))
+		}
+		s.folded[key] = name
+	}
+	return nil
+}
+
+func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+func escapes(link string) error {
+	return problem.Refuse(problem.New("link-escapes", "this link leaves the tree").At(link).
+		WithFix("put a copy in its place, or point it into the source by a relative path"))
+}
+
+func specialFile(name string) error {
+	return problem.Refuse(problem.New("special-file", "this is not a file, a folder or a link").At(name).
+		WithFix("remove it from the source"))
+}
+
+func brokenLink(link string) problem.Problem {
+	return problem.New("link-broken", "left out: this link leads nowhere, or in a circle").At(link).
+		WithFix("point it at a file or folder in the source, or remove it")
+}
+
+func submodule(name string) problem.Problem {
+	return problem.New("submodule", "left out: submodules are not fetched").At(name).
+		WithFix("install that repository as a release of its own")
+}

@@ -1,0 +1,162 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/problem"
+)
+
+// schemaVersion is the format of every file that this package writes.
+const schemaVersion = 1
+
+// The store's layout, below <home>/releases:
+//
+//	<digest>/files/         the release's read-only tree
+//	<digest>/digests.json   the digest of each file in it
+//	<digest>/index.json     the Release, so that reading one parses no source
+//	names/<name>.json       the versions of one name
+//	.work/                  what a writer is building or removing
+const (
+	filesDir    = "files"
+	digestsFile = "digests.json"
+	indexFile   = "index.json"
+	namesDir    = "names"
+	workDir     = ".work"
+)
+
+// lockPatience allows for another process installing a release at the limits.
+const lockPatience = 2 * time.Minute
+
+// A Store holds the releases of one home.
+type Store struct{ home string }
+
+// Open returns the store of a home, which need not exist yet.
+func Open(home string) Store { return Store{home} }
+
+func (s Store) path(elem ...string) string {
+	return filepath.Join(s.home, "releases", filepath.Join(elem...))
+}
+
+// entry is the folder of a digest. Digests come from files that people edit, so
+// a malformed one names a folder that never exists.
+func (s Store) entry(digest string) string {
+	digits, ok := strings.CutPrefix(digest, digestPrefix)
+	if !ok || !isHex(digits, 64) {
+		return s.path("malformed")
+	}
+	return s.path(digits)
+}
+
+func isHex(s string, length int) bool {
+	return len(s) == length && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+// TreeDir is where the files of a release are, or will be once it is installed.
+func (s Store) TreeDir(digest string) string { return filepath.Join(s.entry(digest), filesDir) }
+
+// An index is the stored form of a Release.
+type index struct {
+	format
+	*Release
+	Declared *identity `json:"declared"`
+}
+
+// Get returns an installed release, under the name and version that its tree
+// first had. The error has the code "release-missing" if there is none.
+func (s Store) Get(digest string) (*Release, error) {
+	r := &Release{Dir: s.TreeDir(digest)}
+	err := readStored(filepath.Join(s.entry(digest), indexFile), &index{Release: r, Declared: &r.declared})
+	if err == nil {
+		_, err = os.Stat(r.Dir)
+	}
+	if disk.Absent(err) {
+		return nil, problem.Refuse(missing(digest))
+	} else if err != nil {
+		return nil, err
+	}
+	r.Digest = digest
+	return r, nil
+}
+
+func missing(digest string) problem.Problem {
+	return problem.New("release-missing", "release %s is not in the store", digest).
+		WithFix("run `trellis doctor --fix`, or install it again from its source")
+}
+
+// Hold keeps releases from being removed until the returned function is called.
+// Any number of processes may hold the store, and install while they do.
+func (s Store) Hold(ctx context.Context) (func(), error) {
+	lock, err := disk.AcquireShared(ctx, s.lockPath("store"), lockPatience)
+	if err != nil {
+		return nil, err
+	}
+	return lock.Release, nil
+}
+
+func (s Store) lockPath(name string) string { return filepath.Join(s.home, "locks", name) }
+
+// write runs change as the store's only writer. The work folder is empty when
+// change starts, whatever a killed writer left there, and gone when it ends.
+func (s Store) write(ctx context.Context, change func(b *disk.Batch, work string) error) error {
+	lock, err := disk.Acquire(ctx, s.lockPath("store-writer"), lockPatience)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	lock.Announce()
+	var b disk.Batch
+	work := s.path(workDir)
+	if err := b.RemoveAll(work); err != nil {
+		return err
+	}
+	if err = b.MkdirAll(work, 0o700); err == nil {
+		err = change(&b, work)
+	}
+	_ = b.RemoveAll(work) // nothing reads it, and the next writer tries again
+	return err
+}
+
+// format opens every stored file.
+type format struct {
+	SchemaVersion int `json:"schema_version"`
+}
+
+func (f *format) version() int { return f.SchemaVersion }
+
+type stored interface{ version() int }
+
+func readStored(path string, into stored) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(data, into)
+	switch {
+	case into.version() > schemaVersion:
+		return problem.Unable(tooNew(into.version()).At(path))
+	case err != nil || into.version() < 1:
+		return problem.Unable(problem.New("store-damaged", "this file of the store cannot be read").At(path).
+			WithFix("delete it, then install the release again"))
+	}
+	return nil
+}
+
+func tooNew(version int) problem.Problem {
+	return problem.New("newer-format", "this has format version %d, and this Trellis reads up to %d", version, schemaVersion).
+		WithFix("use a newer Trellis")
+}
+
+func createStored(b *disk.Batch, path string, value stored) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return b.Create(path, bytes.NewReader(data), 0o444)
+}
