@@ -1,0 +1,125 @@
+package content
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/trellis/internal/git"
+)
+
+// An entry is one line of `git ls-tree`.
+type entry struct{ mode, id, path string }
+
+const (
+	linkMode      = "120000"
+	submoduleMode = "160000"
+)
+
+// Unlike returns the paths at which the snapshot is not, byte for byte, what a
+// commit holds. Ignored files are in no commit, and are not compared.
+func (s *Snapshot) Unlike(ctx context.Context, commit string) ([]string, error) {
+	t := s.tree
+	out, err := t.repo.Output(ctx, "--no-replace-objects", "ls-tree", "-r", "-z", commit)
+	if err != nil {
+		return nil, err
+	}
+	uncommitted := map[string]bool{}
+	for _, f := range s.files {
+		if !f.nested && t.find(f.path) != nil {
+			uncommitted[f.path] = true
+		}
+	}
+	var entries []entry
+	for _, line := range git.Fields(out) {
+		about, path, _ := strings.Cut(line, "\t")
+		e := entry{mode: about[:len(linkMode)], id: about[strings.LastIndexByte(about, ' ')+1:], path: path}
+		if uncommitted[path] || s.covers(path) || (e.mode == linkMode || e.mode == submoduleMode) && s.mayReach(path) {
+			entries = append(entries, e)
+			delete(uncommitted, path)
+		}
+	}
+	same := make([]bool, len(entries))
+	if err := inParallel(ctx, len(entries), 1, func(i int) { same[i] = t.holds(ctx, entries[i]) }); err != nil {
+		return nil, err
+	}
+	var paths []string
+	for i, e := range entries {
+		if !same[i] {
+			paths = append(paths, e.path)
+		}
+	}
+	for path := range uncommitted {
+		paths = append(paths, path)
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+// holds reports whether the worktree has exactly this entry.
+func (t *Tree) holds(ctx context.Context, e entry) bool {
+	f := t.find(e.path)
+	if f == nil {
+		return false
+	}
+	h := sha1.New()
+	if len(e.id) == 2*sha256.Size {
+		h = sha256.New()
+	}
+	_, _ = fmt.Fprintf(h, "blob %d\x00", f.size)
+	switch e.mode {
+	case submoduleMode:
+		checkedOut := f.sum != [sha256.Size]byte{}
+		return f.is(unix.S_IFDIR) && f.summed && f.doubt == "" && (!checkedOut || f.sum == sha256.Sum256([]byte(e.id)))
+	case linkMode:
+		target, err := os.Readlink(t.abs(f.path))
+		if err != nil {
+			return false
+		}
+		h.Write([]byte(target))
+	default:
+		if !f.is(unix.S_IFREG) || (f.mode&0o100 != 0) != (e.mode == "100755") || hashFile(ctx, h, t.abs(f.path)) != nil {
+			return false
+		}
+	}
+	// What was just read must be what the snapshot saw.
+	st, _ := lstat(unix.AT_FDCWD, t.abs(f.path))
+	return st == f.stamp && hex.EncodeToString(h.Sum(nil)) == e.id
+}
+
+// Checkout writes a commit's files into dir, an empty folder, as a repository
+// of its own that borrows repo's objects. No hook runs, and repo does not learn
+// of it, so removing dir is all there is to undo.
+func Checkout(ctx context.Context, repo git.Repo, commit, dir string) (git.Repo, error) {
+	run := func(r git.Repo, args ...string) error {
+		settings := []string{
+			"--no-replace-objects", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
+		}
+		return git.Run(r.Command(ctx, append(settings, args...)...))
+	}
+	err := run(git.Repo{Root: dir}, "clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", repo.CommonDir, ".")
+	if err != nil {
+		return git.Repo{}, err
+	}
+	root, err := git.RealPath(dir)
+	if err != nil {
+		return git.Repo{}, err
+	}
+	clone := git.Repo{Root: root, GitDir: filepath.Join(root, ".git"), CommonDir: filepath.Join(root, ".git")}
+	// The original writes the files, so that its filters and line endings apply.
+	writer := git.Repo{Root: root, Index: filepath.Join(clone.GitDir, "index")}
+	err = run(writer, "--git-dir="+repo.GitDir, "--work-tree="+root,
+		"read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit)
+	if err != nil {
+		return git.Repo{}, err
+	}
+	return clone, run(clone, "update-ref", "--no-deref", "HEAD", commit)
+}

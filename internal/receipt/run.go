@@ -1,0 +1,121 @@
+package receipt
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/process"
+	"example.com/trellis/internal/secret"
+)
+
+const maxLog = 16 << 10
+
+// Options say how [Verifier.Verify] runs a command.
+type Options struct {
+	Force bool // run it even if a receipt is valid
+	// Output gets the command's output as it comes. Starting is called first,
+	// with the status that made the run necessary. Either may be nil.
+	Output   io.Writer
+	Starting func(Status)
+}
+
+// A Result is a verification's status after it has run, or did not need to.
+type Result struct {
+	Status
+	Reused bool `json:"reused"`
+	// Because is why it ran.
+	Because string `json:"ran_because,omitempty"`
+}
+
+// Passed reports whether the command passed, now or in the receipt that was
+// reused. Whether that can be relied on later is in the state.
+func (r Result) Passed() bool { return r.Receipt.Outcome == Passed }
+
+// Verify reuses a valid receipt, or else runs the command and records one.
+// A run that ctx or a signal ends is a result too, with the outcome Interrupted.
+func (v *Verifier) Verify(ctx context.Context, name string, o Options) (Result, error) {
+	s, err := v.Status(ctx, name)
+	if err != nil || s.State == Valid && !o.Force {
+		return Result{Status: s, Reused: true}, err
+	}
+	if s.State == Valid {
+		s.Reason = "it was forced"
+	} else if s.State == Failing {
+		s.Reason = "it " + s.Reason + " last time"
+	}
+	if o.Starting != nil {
+		o.Starting(s)
+	}
+	result := Result{Status: s, Because: s.Reason}
+	if result.Receipt, err = v.run(ctx, name, o.Output); err != nil {
+		return Result{}, err
+	}
+	r, before := result.Receipt, s.subject
+	r.parts, r.Identity = before.identity, before.digest()
+
+	v.Close()
+	v.tree = nil
+	if after, err := v.subject(ctx, name); err != nil {
+		r.Disturbed = "its inputs could not be read after the run (" + err.Error() + ")"
+	} else if result.subject = after; after.digest() != r.Identity {
+		r.Disturbed = Brief(after.since(before.identity, before.inputs)) + " during the run"
+	} else if paths := after.inputs.Rewritten(before.inputs); len(paths) > 0 {
+		// An edit that was undone in time leaves no other trace.
+		r.Disturbed = "something wrote to " + Brief(paths) + " during the run"
+	}
+	if r.Outcome == Interrupted {
+		r.Disturbed = ""
+	}
+	if result.judge(); result.Passed() && result.Identity() != r.Identity {
+		result.State = Stale
+	}
+	if err := v.shelf(name).add(r, before.inputs); err != nil {
+		result.Limit(problem.New("not-recorded", "%s ran, but nothing was recorded: %v", name, cause(err)).
+			WithFix("run it where the git directory can be written, so that its receipt can be reused"))
+		if result.State == Valid {
+			result.State, result.Reason = Missing, "its receipt could not be recorded"
+		}
+	}
+	return result, nil
+}
+
+func (v *Verifier) run(ctx context.Context, name string, output io.Writer) (*Receipt, error) {
+	def := v.definitions[name]
+	log := &process.Tail{Limit: maxLog}
+	spec := process.Spec{
+		Command: def.Run, Dir: v.repo.Root, Env: v.env, Output: log, Timeout: time.Duration(def.Timeout) * time.Second,
+	}
+	if output != nil {
+		spec.Output = io.MultiWriter(log, output)
+	}
+	start := time.Now()
+	ended, err := process.Shell(ctx, spec)
+	r := &Receipt{
+		Command: secret.Mask(def.Run), Outcome: Failed, ExitCode: ended.ExitCode, Log: secret.Mask(log.String()),
+		Started: start.UTC().Truncate(time.Millisecond), DurationMS: time.Since(start).Milliseconds(),
+	}
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		r.Outcome, r.ExitCode = Interrupted, -1
+	case err != nil:
+		return nil, err
+	case ended.TimedOut:
+		r.Outcome = TimedOut
+	case ended.ExitCode == 0:
+		r.Outcome = Passed
+	case ended.ExitCode == 126, ended.ExitCode == 127:
+		r.Outcome = Broken
+	}
+	return r, nil
+}
+
+// cause strips the paths from a file system's error.
+func cause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
