@@ -22,6 +22,8 @@ type File struct {
 	Checks     map[string]json.RawMessage `json:"checks,omitempty"`
 	Verify     map[string]Verify          `json:"verify,omitempty"`
 	LoopSafety LoopSafety                 `json:"loop_safety,omitzero"`
+	// MCP holds the settings that package mcp reads.
+	MCP json.RawMessage `json:"mcp,omitempty"`
 }
 
 // A Pin names a release, and may say where it comes from and what it holds.
