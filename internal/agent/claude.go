@@ -38,8 +38,9 @@ func claude() Adapter {
 				"Write":        {kind: event.BeforeEdit, arg: "file_path"},
 				"NotebookEdit": {kind: event.BeforeEdit, arg: "notebook_path"},
 			},
-			answer:       hookAnswer,
-			contextLimit: 9800, // past 10,000 characters only a preview arrives
+			startVariable: "CLAUDE_PROJECT_DIR",
+			answer:        hookAnswer,
+			contextLimit:  9800, // past 10,000 characters only a preview arrives
 		},
 	}
 }

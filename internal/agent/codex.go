@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -36,6 +37,8 @@ func codex() Adapter {
 				"Bash":        {kind: event.BeforeShell, arg: "command"},
 				"apply_patch": {kind: event.BeforeEdit, arg: "command", patch: true},
 			},
+			// A role's own developer_instructions replace the project's.
+			inherits:     func(role string) bool { return slices.Contains([]string{"", "default", "explorer", "worker"}, role) },
 			answer:       hookAnswer,
 			contextLimit: roomyContext,
 		},

@@ -41,9 +41,10 @@ func gemini() Adapter {
 				"replace":           {kind: event.BeforeEdit, arg: "file_path"},
 				"write_file":        {kind: event.BeforeEdit, arg: "file_path"},
 			},
-			parse:        geminiParse,
-			answer:       geminiAnswer,
-			contextLimit: roomyContext,
+			parse:         geminiParse,
+			startVariable: "GEMINI_PROJECT_DIR",
+			answer:        geminiAnswer,
+			contextLimit:  roomyContext,
 		},
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/registry"
 )
 
 // byHookFile, in an agent's part of a generation, holds the instructions that
@@ -19,6 +22,23 @@ func (r *renderer) instructionsByHook() {
 	if r.Instructions != "" {
 		r.file(byHookFile, []byte(r.Instructions))
 	}
+}
+
+// OwedInstructions returns those instructions of a generation that the session
+// now starting gets from no surface. Repo is zero for the user level.
+func (a Adapter) OwedInstructions(c Call, repo git.Repo, g *registry.Generation) string {
+	if !slices.Contains(g.Agents, a.Name) {
+		return ""
+	}
+	data, err := os.ReadFile(filepath.Join(g.Dir, "agents", a.Name, byHookFile))
+	if err == nil || repo.Root == "" {
+		return string(data)
+	}
+	lost := c.Event.Source == "subagent" && a.inherits != nil && !a.inherits(c.agentType)
+	if lost || !registry.Delivered(repo, a.Name, surface.Instructions) {
+		data, _ = os.ReadFile(filepath.Join(g.Dir, registry.InstructionsFile)) // absent if there are none
+	}
+	return string(data)
 }
 
 // instructionsBlock adds the instructions to a file that may hold the person's.

@@ -36,6 +36,7 @@ func kiro() Adapter {
 			},
 			answer:         kiroAnswer,
 			deniesByStatus: true,
+			mayWithhold:    true,
 			contextLimit:   roomyContext,
 		},
 	}

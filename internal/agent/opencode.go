@@ -42,7 +42,7 @@ func opencode() Adapter {
 				"apply_patch": {kind: event.BeforeEdit, arg: "patchText", patch: true},
 			},
 			parse:        opencodeParse,
-			answer:       bridgeAnswer,
+			answer:       opencodeAnswer,
 			contextLimit: roomyContext,
 		},
 	}
@@ -105,4 +105,11 @@ func opencodeParse(payload []byte) (message, error) {
 		m.Source = "subagent"
 	}
 	return m, err
+}
+
+func opencodeAnswer(c Call, r Reply) Output {
+	if c.Gates() { // a plugin can add no context before a tool
+		r.Notice, r.Context = Paragraphs(r.Notice, r.Context), ""
+	}
+	return bridgeAnswer(c, r)
 }

@@ -1,0 +1,55 @@
+package hooks
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	// maxPayload leaves room for the largest file that an agent writes at once.
+	maxPayload = 64 << 20
+	// stdinPatience is how long an agent may stay silent in mid-payload.
+	stdinPatience = 3 * time.Second
+)
+
+// readPayload reads one JSON value. It does not wait for the end of the input,
+// which some agents never send.
+func readPayload(stdin io.Reader, patience time.Duration) (payload json.RawMessage, err error) {
+	limited := &io.LimitedReader{R: patientReader{stdin, patience}, N: maxPayload}
+	switch err = json.NewDecoder(limited).Decode(&payload); {
+	case err == nil:
+	case limited.N == 0:
+		err = fmt.Errorf("it is larger than %d MiB", maxPayload>>20)
+	case errors.Is(err, io.EOF):
+		err = errors.New("it is empty")
+	}
+	return payload, err
+}
+
+// A patientReader gives up on a read that takes too long. It must not be used
+// after that, as the read goes on.
+type patientReader struct {
+	io.Reader
+	patience time.Duration
+}
+
+func (r patientReader) Read(p []byte) (int, error) {
+	type result struct {
+		n   int
+		err error
+	}
+	results := make(chan result, 1)
+	go func() {
+		n, err := r.Reader.Read(p)
+		results <- result{n, err}
+	}()
+	select {
+	case got := <-results:
+		return got.n, got.err
+	case <-time.After(r.patience):
+		return 0, fmt.Errorf("nothing more came for %v", r.patience)
+	}
+}

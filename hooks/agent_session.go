@@ -1,0 +1,156 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/check"
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+// defaultStopRounds is how often in a row a release's own checks may block a
+// stop, unless loop_safety says otherwise. Codex sets no bound of its own.
+const defaultStopRounds = 3
+
+// A session is a hook's call, in the place that it is about.
+type session struct {
+	*agentHook
+	call agent.Call
+
+	repo       git.Repo // outside a repository, only Root is set
+	generation *registry.Generation
+	// attached is false where only the person's user-level generation applies.
+	attached bool
+}
+
+func (s *session) reply(ctx context.Context) agent.Reply {
+	switch e := s.call.Event; e.Kind {
+	case "": // a prompt, which carries what the agent would not hear earlier
+		return agent.Reply{Context: s.note("context").take()}
+	case event.SessionStart:
+		return s.start(ctx)
+	case event.AfterEdit:
+		v := s.check(ctx, e)
+		if !s.call.Informs() && len(v.Findings) > 0 {
+			s.note("edited").add(strings.Join(e.Paths, "\x00") + "\x00")
+		}
+		return agent.Reply{Context: describe(v)}
+	case event.Stop:
+		return s.stop(ctx)
+	case event.SessionEnd:
+		return agent.Reply{Notice: describe(s.check(ctx, e))}
+	default:
+		v := s.check(ctx, e)
+		if v.Blocked() {
+			return agent.Reply{Block: describe(v)}
+		}
+		return agent.Reply{Context: describe(v)}
+	}
+}
+
+func (s *session) check(ctx context.Context, e event.Event) event.Verdict {
+	e.Root = s.repo.Root
+	if s.repo.GitDir == "" && !s.call.AboutTool() {
+		return event.Verdict{} // the other checks are about a repository
+	}
+	return s.runChecks(ctx, &check.Input{Event: e, Repo: s.repo, Home: s.home, Generation: s.generation})
+}
+
+// start attaches the worktree if need be, since agents make worktrees without
+// post-checkout, and gathers what the model should know first.
+func (s *session) start(ctx context.Context) agent.Reply {
+	sweepNotes(s.home)
+	var trouble event.Verdict
+	var reply agent.Reply
+	if s.attached {
+		trouble = event.Warn(s.ensure(ctx)...)
+		reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
+	}
+	if user, _ := s.home.CurrentUser(); user != nil { // `status --user` reports damage
+		personal := s.adapter.OwedInstructions(s.call, git.Repo{}, user)
+		if !strings.Contains(reply.Instructions, strings.TrimSpace(personal)) {
+			reply.Instructions = agent.Paragraphs(personal, reply.Instructions)
+		}
+	}
+	trouble.Add(s.check(ctx, s.call.Event))
+	reply.Context = describe(trouble)
+	reply.Notice = describe(event.Verdict{Findings: trouble.Findings})
+	if !s.call.Informs() {
+		s.note("context").put(agent.Paragraphs(reply.Instructions, reply.Context))
+		return agent.Reply{Notice: reply.Notice}
+	}
+	return reply
+}
+
+func (s *session) ensure(context.Context) []problem.Problem {
+	return nil
+}
+
+func (s *session) instructionsFile() string {
+	return filepath.Join(s.generation.Dir, registry.InstructionsFile)
+}
+
+func (s *session) stop(ctx context.Context) agent.Reply {
+	var v event.Verdict
+	// Findings that the agent would not hear after an edit are sought afresh:
+	// a later edit may have cured them.
+	if edited := git.Fields([]byte(s.note("edited").take())); edited != nil {
+		e := s.call.Event
+		e.Kind, e.Paths = event.AfterEdit, slices.Compact(slices.Sorted(slices.Values(edited)))
+		v = s.check(ctx, e)
+	}
+	v.Add(s.check(ctx, s.call.Event))
+	s.boundRounds(&v)
+	if v.Blocked() {
+		return agent.Reply{Block: describe(v)}
+	}
+	return agent.Reply{Notice: describe(v)}
+}
+
+// boundRounds turns the blocks of a release's own checks into warnings once they
+// have had their rounds, or if the rounds cannot be counted. Built-in checks
+// count their own.
+func (s *session) boundRounds(v *event.Verdict) {
+	uncounted := func(f event.Finding) bool { return f.Blocks && !slices.Contains(check.Names(), f.Check) }
+	note := s.note("rounds")
+	rounds, _ := strconv.Atoi(note.take())
+	if !s.call.Event.Continued {
+		rounds = 0
+	}
+	if !slices.ContainsFunc(v.Findings, uncounted) {
+		return
+	}
+	limit := cmp.Or(s.generation.LoopSafety.MaxIterations, defaultStopRounds)
+	if note.put(strconv.Itoa(rounds+1)) && rounds < limit {
+		return
+	}
+	for i, f := range v.Findings {
+		v.Findings[i].Blocks = f.Blocks && !uncounted(f)
+	}
+	v.Add(event.Warn(problem.New("stop-released", "these checks still fail, and no longer hold the agent back")))
+}
+
+// describe puts a verdict into words: the findings, then the context.
+func describe(v event.Verdict) string {
+	var parts []string
+	for _, f := range v.Findings {
+		text := "trellis: "
+		if f.Check != "" {
+			text += f.Check + ": "
+		}
+		text += f.String()
+		if f.Fix != "" {
+			text += "\nfix: " + f.Fix
+		}
+		parts = append(parts, text)
+	}
+	return agent.Paragraphs(append(parts, v.Context...)...)
+}
