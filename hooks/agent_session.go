@@ -64,14 +64,12 @@ func (s *session) check(ctx context.Context, e event.Event) event.Verdict {
 	return s.runChecks(ctx, &check.Input{Event: e, Repo: s.repo, Home: s.home, Generation: s.generation})
 }
 
-// start attaches the worktree if need be, since agents make worktrees without
-// post-checkout, and gathers what the model should know first.
+// start gathers what the model should know first.
 func (s *session) start(ctx context.Context) agent.Reply {
 	sweepNotes(s.home)
 	var trouble event.Verdict
 	var reply agent.Reply
 	if s.attached {
-		trouble = event.Warn(s.ensure(ctx)...)
 		reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
 	}
 	if user, _ := s.home.CurrentUser(); user != nil { // `status --user` reports damage
@@ -88,10 +86,6 @@ func (s *session) start(ctx context.Context) agent.Reply {
 		return agent.Reply{Notice: reply.Notice}
 	}
 	return reply
-}
-
-func (s *session) ensure(context.Context) []problem.Problem {
-	return nil
 }
 
 func (s *session) instructionsFile() string {

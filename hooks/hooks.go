@@ -10,6 +10,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/trellis/registry"
 )
@@ -26,10 +27,15 @@ func Main(args []string) (exitCode int, ok bool) {
 	switch {
 	case caller == "git" && isGitCall(name, args):
 		return runGit(ctx, gitCall{hook: name, args: args, stdin: os.Stdin, stderr: os.Stderr}), true
+	case caller == "agent" && !slices.ContainsFunc(append(args, name), isHelp):
+		home, _ := findHome() // with none, no group is found, and the hook says so
+		return Agent(ctx, home, name, args), true
 	default:
 		return 0, false
 	}
 }
+
+func isHelp(arg string) bool { return arg == "--help" || arg == "-h" }
 
 // findHome returns the home whose launcher this is, and otherwise the default
 // one. The environment is the weaker witness: a GUI passes on little of it.

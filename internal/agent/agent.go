@@ -41,6 +41,8 @@ type Adapter struct {
 	reload string
 
 	protocol
+	// Headless is nil for an agent that cannot be run against a scripted model.
+	Headless *Headless
 }
 
 var adapters = sync.OnceValue(func() []Adapter {

@@ -1,7 +1,10 @@
 package agent
 
 import (
+	"encoding/json"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"example.com/trellis/internal/event"
@@ -19,6 +22,7 @@ func claude() Adapter {
 		renderHooks:   claudeHooks,
 		renderContent: claudeContent,
 		reload:        "checks apply at once; start a new session for instructions and skills",
+		Headless:      claudeHeadless(),
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},
@@ -78,5 +82,29 @@ func claudeContent(r *renderer) {
 	}
 	for _, p := range r.commands() {
 		r.present(p.item, "commands/"+p.name+".md", []byte(p.source))
+	}
+}
+
+func claudeHeadless() *Headless {
+	return &Headless{
+		Shell: call("Bash", "command"), Read: call("Read", "file_path"), Write: call("Write", "file_path", "content"),
+		FullWindow: 990_000, SummaryMark: "Respond with TEXT ONLY",
+		Setup: func(s Stage) map[string]string {
+			projects := map[string]json.RawMessage{}
+			for _, dir := range s.Trusted {
+				projects[dir] = json.RawMessage(`{"hasTrustDialogAccepted": true}`)
+			}
+			return map[string]string{".claude.json": `{"projects": ` + string(encode(projects)) + "}"}
+		},
+		Start: func(s Stage) (env, args []string) {
+			// Root may not bypass permissions, so the script's tools are allowed
+			// by name. Reads are left to the settings.
+			allowed := slices.DeleteFunc(slices.Clone(s.Tools), func(name string) bool { return name == "Read" })
+			return []string{
+				"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=none", "CLAUDE_CODE_MAX_RETRIES=0",
+				"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1",
+				"DISABLE_AUTOUPDATER=1",
+			}, []string{"-p", s.Prompt, "--permission-mode=acceptEdits", "--allowedTools=" + strings.Join(allowed, ",")}
+		},
 	}
 }

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -24,6 +26,7 @@ func codex() Adapter {
 		renderHooks:      codexHooks,
 		renderContent:    codexContent,
 		reload:           "type /new, or restart it",
+		Headless:         codexHeadless(),
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},
@@ -98,4 +101,53 @@ func readCodexConfig(dir string) (c codexConfig) {
 	data, _ := os.ReadFile(filepath.Join(dir, "config.toml"))
 	_ = toml.Unmarshal([]byte(text.Decode(data)), &c)
 	return c
+}
+
+func codexHeadless() *Headless {
+	const config = `model = "gpt-5.5" # is offered exec_command and apply_patch directly
+model_provider = "scripted"
+model_auto_compact_token_limit = 200000
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics = { enabled = false }
+feedback = { enabled = false }
+
+[features]
+apps = false
+plugins = false
+remote_plugin = false
+daemon_auto_start = false
+daemon_updates = false
+shell_snapshot = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+`
+	return &Headless{
+		Shell: call("exec_command", "cmd"),
+		Write: func(args ...string) ToolCall {
+			lines := strings.ReplaceAll("\n"+strings.TrimSuffix(args[1], "\n"), "\n", "\n+")
+			return ToolCall{Name: "apply_patch", Text: "*** Begin Patch\n*** Add File: " + args[0] + lines + "\n*** End Patch\n"}
+		},
+		FullWindow: 210_000,
+		Setup: func(s Stage) map[string]string {
+			text := fmt.Sprintf(config, s.URL)
+			for _, dir := range s.Trusted {
+				text += fmt.Sprintf("\n[projects.%s]\ntrust_level = \"trusted\"\n", encode(dir))
+			}
+			return map[string]string{".codex/config.toml": text}
+		},
+		Start: func(s Stage) (env, args []string) {
+			args = []string{"exec", "--sandbox=danger-full-access"}
+			if s.Trusted != nil {
+				args = append(args, "--dangerously-bypass-hook-trust")
+			}
+			return []string{"SCRIPTED_KEY=none"}, append(args, s.Prompt)
+		},
+	}
 }

@@ -26,6 +26,7 @@ func gemini() Adapter {
 		renderHooks:      geminiHooks,
 		renderContent:    geminiContent,
 		reload:           "restart it",
+		Headless:         geminiHeadless(),
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},
@@ -129,4 +130,27 @@ func geminiAnswer(c Call, r Reply) Output {
 		r.Notice, r.Context = Paragraphs(r.Notice, r.Context), ""
 	}
 	return hookAnswer(c, r)
+}
+
+func geminiHeadless() *Headless {
+	return &Headless{
+		Shell: call("run_shell_command", "command"), Read: call("read_file", "file_path"),
+		Write: call("write_file", "file_path", "content"),
+		Setup: func(s Stage) map[string]string {
+			trust := map[string]string{}
+			for _, dir := range s.Trusted {
+				trust[dir] = "TRUST_FOLDER"
+			}
+			return map[string]string{
+				".gemini/trustedFolders.json": string(encode(trust)),
+				".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}},
+					"privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
+					"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}`,
+			}
+		},
+		Start: func(s Stage) (env, args []string) {
+			return []string{"GEMINI_API_KEY=none", "GOOGLE_GEMINI_BASE_URL=" + s.URL, "GEMINI_CLI_NO_RELAUNCH=true"},
+				[]string{"-p", s.Prompt, "--model=gemini-2.5-flash", "--approval-mode=yolo"}
+		},
+	}
 }

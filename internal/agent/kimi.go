@@ -3,6 +3,7 @@ package agent
 import (
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/surface"
+	"fmt"
 )
 
 func kimi() Adapter {
@@ -15,6 +16,7 @@ func kimi() Adapter {
 		renderHooks:      kimiHooks,
 		renderContent:    kimiContent,
 		reload:           "restart it",
+		Headless:         kimiHeadless(),
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart, unheard: true},
@@ -81,4 +83,32 @@ func kimiAnswer(c Call, r Reply) Output {
 		return Output{Stdout: r.forModel(), Stderr: r.Notice}
 	}
 	return Output{Stderr: Paragraphs(r.Notice, r.Context)}
+}
+
+func kimiHeadless() *Headless {
+	const config = `default_model = "scripted"
+telemetry = false
+
+[providers.scripted]
+type = "openai"
+base_url = "%s/v1"
+api_key = "none"
+
+[models.scripted]
+provider = "scripted"
+model = "scripted"
+max_context_size = 200000
+`
+	return &Headless{
+		Shell: call("Bash", "command"), Read: call("Read", "path"), Write: call("Write", "path", "content"),
+		UserHooks: true,
+		Setup: func(s Stage) map[string]string {
+			return map[string]string{".kimi-code/config.toml": fmt.Sprintf(config, s.URL)}
+		},
+		Start: func(s Stage) (env, args []string) {
+			return []string{
+				"KIMI_DISABLE_TELEMETRY=1", "KIMI_CODE_NO_AUTO_UPDATE=1", "KIMI_CODE_MODEL_CATALOG_REFRESH_ON_START=0",
+			}, []string{"-p", s.Prompt}
+		},
+	}
 }

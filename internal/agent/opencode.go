@@ -24,6 +24,7 @@ func opencode() Adapter {
 		renderHooks:      opencodeHooks,
 		renderContent:    opencodeContent,
 		reload:           "restart it",
+		Headless:         opencodeHeadless(),
 		protocol: protocol{
 			hooks: []hook{
 				{name: "session.created", moment: sessionStart},
@@ -112,4 +113,24 @@ func opencodeAnswer(c Call, r Reply) Output {
 		r.Notice, r.Context = Paragraphs(r.Notice, r.Context), ""
 	}
 	return bridgeAnswer(c, r)
+}
+
+func opencodeHeadless() *Headless {
+	return &Headless{
+		Shell: call("bash", "command"), Read: call("read", "filePath"), Write: call("write", "filePath", "content"),
+		FullWindow: 199_000,
+		Setup: func(s Stage) map[string]string {
+			return map[string]string{".config/opencode/opencode.json": `{"$schema": "https://opencode.ai/config.json",
+				"autoupdate": false, "share": "disabled", "snapshot": false, "enabled_providers": ["scripted"],
+				"model": "scripted/m", "small_model": "scripted/m",
+				"provider": {"scripted": {"npm": "@ai-sdk/anthropic", "options": {"baseURL": "` + s.URL + `/v1", "apiKey": "none"},
+					"models": {"m": {"limit": {"context": 200000, "output": 4000}}}}}}`}
+		},
+		Start: func(s Stage) (env, args []string) {
+			return []string{
+				"npm_config_offline=true", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
+				"OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_SHARE=1",
+			}, []string{"run", "--title=probe", s.Prompt}
+		},
+	}
 }

@@ -19,6 +19,7 @@ func pi() Adapter {
 		renderHooks:      func(r *renderer) { r.bridge("extensions/trellis.ts", bridges.Pi()) },
 		renderContent:    piContent,
 		reload:           "type /reload, or restart it",
+		Headless:         piHeadless(),
 		protocol: protocol{
 			hooks: []hook{
 				{name: "session_start", moment: sessionStart},
@@ -75,3 +76,26 @@ func piParse(payload []byte) (message, error) {
 
 // piPath does to a path what pi does after the hook has seen it.
 func piPath(path string) string { return strings.TrimPrefix(path, "@") }
+
+func piHeadless() *Headless {
+	return &Headless{
+		Shell: call("bash", "command"), Read: call("read", "path"), Write: call("write", "path", "content"),
+		FullWindow: 195_000,
+		Setup: func(s Stage) map[string]string {
+			trust := map[string]bool{}
+			for _, dir := range s.Trusted {
+				trust[dir] = true
+			}
+			return map[string]string{
+				".pi/agent/trust.json": string(encode(trust)),
+				".pi/agent/models.json": `{"providers": {"scripted": {"baseUrl": "` + s.URL + `/v1", "apiKey": "none",
+					"api": "openai-completions", "models": [{"id": "scripted", "contextWindow": 200000}]}}}`,
+				".pi/agent/settings.json": `{"defaultProvider": "scripted", "defaultModel": "scripted",
+					"enableInstallTelemetry": false, "compaction": {"keepRecentTokens": 5}}`,
+			}
+		},
+		Start: func(s Stage) (env, args []string) {
+			return []string{"PI_OFFLINE=1", "PI_TELEMETRY=0", "PI_SKIP_VERSION_CHECK=1"}, []string{"-p", s.Prompt}
+		},
+	}
+}
