@@ -8,5 +8,7 @@ func builtins() []Builtin {
 		markersCheck(),
 		largeFilesCheck(),
 		messageCheck(),
+		contextCheck(),
+		stopGateCheck(),
 	}
 }

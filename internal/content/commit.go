@@ -123,3 +123,16 @@ func Checkout(ctx context.Context, repo git.Repo, commit, dir string) (git.Repo,
 	}
 	return clone, run(clone, "update-ref", "--no-deref", "HEAD", commit)
 }
+
+// StillUnlike returns those of paths at which s also differs from a snapshot of
+// a fresh checkout.
+func (s *Snapshot) StillUnlike(fresh *Snapshot, paths []string) []string {
+	same := map[string]bool{}
+	pair(s.files, fresh.files, func(a, b *file) {
+		const recorded = unix.S_IFMT | 0o100 // git keeps no other permission
+		if a != nil && b != nil && a.sum == b.sum && a.doubt == "" && a.mode&recorded == b.mode&recorded && !a.is(unix.S_IFDIR) {
+			same[a.path] = true
+		}
+	})
+	return slices.DeleteFunc(paths, func(path string) bool { return same[path] })
+}

@@ -56,6 +56,14 @@ func (s *Snapshot) Changes(old *Snapshot) (changes []string) {
 	return changes
 }
 
+// Alters reports whether a file of old is changed or gone in s.
+func (s *Snapshot) Alters(old *Snapshot) (alters bool) {
+	pair(old.files, s.files, func(was, is *file) {
+		alters = alters || was != nil && (is == nil || was.sum != is.sum || was.mode != is.mode)
+	})
+	return alters
+}
+
 // Rewritten returns the files that were written to since old was taken, even
 // if they now hold what they held then.
 func (s *Snapshot) Rewritten(old *Snapshot) (paths []string) {

@@ -62,6 +62,17 @@ func (r *Receipt) Summary() string {
 	return fmt.Sprintf("failed with exit status %d", r.ExitCode)
 }
 
+// Shown returns r, which may be nil, without the log of a pass: that would cost
+// a model much and tell it nothing.
+func (r *Receipt) Shown() *Receipt {
+	if r == nil || r.Outcome != Passed {
+		return r
+	}
+	brief := *r
+	brief.Log = ""
+	return &brief
+}
+
 // An identity is all that a run depends on. Each part is a digest.
 type identity struct {
 	Worktree   string            `json:"worktree"`

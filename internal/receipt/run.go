@@ -1,11 +1,13 @@
 package receipt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"time"
 
+	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
 	"example.com/trellis/internal/secret"
@@ -33,6 +35,35 @@ type Result struct {
 // Passed reports whether the command passed, now or in the receipt that was
 // reused. Whether that can be relied on later is in the state.
 func (r Result) Passed() bool { return r.Receipt.Outcome == Passed }
+
+// Findings returns what a person who asked for the run must be told.
+func (r Result) Findings() problem.Report {
+	report := r.Report
+	switch p := problem.New("verify-failed", "%s %s", r.Name, r.Receipt.Summary()); {
+	case r.Receipt.Outcome == Broken:
+		p.Code = "verify-broken"
+		report.Fail(p.WithFix("install it, or correct the command in %s and run `trellis attach`", config.ProjectFile))
+	case r.Receipt.Outcome == TimedOut:
+		p.Code = "verify-timeout"
+		report.Fail(p.WithFix("find what hangs, or raise its \"timeout\" in %s and run `trellis attach`", config.ProjectFile))
+	case r.Receipt.Outcome == Interrupted:
+		p.Code = "interrupted"
+		report.Fail(p)
+	case !r.Passed():
+		report.Fail(p.WithFix("fix what its output shows, then run `trellis verify %s`", process.Quote(r.Name)))
+	case r.Receipt.Disturbed != "":
+		report.Limit(r.Unsettled())
+	case r.State == Unpinned:
+		report.Limit(problem.New("not-reusable", "%s will run again next time: %s", r.Name, r.Reason))
+	}
+	return report
+}
+
+// Unsettled describes a pass whose inputs did not hold still.
+func (r Result) Unsettled() problem.Problem {
+	return problem.New("inputs-changed", "%s passed, but must run again: %s", r.Name, cmp.Or(r.Receipt.Disturbed, "its inputs changed")).
+		WithFix("if the command itself writes there, have git ignore that, or leave it out of \"inputs\"")
+}
 
 // Verify reuses a valid receipt, or else runs the command and records one.
 // A run that ctx or a signal ends is a result too, with the outcome Interrupted.

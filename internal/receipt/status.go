@@ -5,6 +5,7 @@ import (
 
 	"example.com/trellis/internal/content"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/secret"
 )
 
 // A State says what the receipts prove about the worktree as it is.
@@ -22,8 +23,9 @@ const (
 // A Status is how one verification stands.
 type Status struct {
 	problem.Report
-	Name  string `json:"name"`
-	State State  `json:"state"`
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	State   State  `json:"state"`
 	// Reason says why the state is not Valid.
 	Reason string `json:"reason,omitempty"`
 	// Receipt is the one that the state rests on. It is nil if Missing.
@@ -55,7 +57,7 @@ func (v *Verifier) Status(ctx context.Context, name string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	s := Status{Name: name, State: Missing, Reason: "it has no receipt", subject: now}
+	s := Status{Name: name, Command: secret.Mask(v.definitions[name].Run), State: Missing, Reason: "it has no receipt", subject: now}
 	for _, glob := range now.inputs.Unmatched {
 		s.Limit(problem.New("input-unmatched", "the input %q of %s matches no file", glob, name).
 			WithFix("correct it: globs start at the top of the worktree, and **/ reaches into folders"))

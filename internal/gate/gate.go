@@ -1,0 +1,47 @@
+// Package gate holds back an agent's stop, or a push, until the verifications
+// that are marked for it have passed.
+package gate
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/process"
+	"example.com/trellis/internal/receipt"
+)
+
+// shownLog is how much of the failures' output one answer holds, in all.
+const shownLog = 4000
+
+// verify runs a verification unless its receipt is valid. A pass that changed
+// its own inputs, as a formatter does, gets one more run on what it left.
+func verify(ctx context.Context, v *receipt.Verifier, name string, o receipt.Options) (receipt.Result, error) {
+	r, err := v.Verify(ctx, name, o)
+	if err == nil && r.State == receipt.Stale {
+		return v.Verify(ctx, name, o)
+	}
+	return r, err
+}
+
+// ending returns the end of a run's output, to follow a sentence about it.
+func ending(r *receipt.Receipt, limit int) string {
+	tail := process.Tail{Limit: limit}
+	_, _ = io.WriteString(&tail, strings.TrimSpace(r.Log))
+	if tail.String() == "" {
+		return ", with no output"
+	}
+	return ". Its output ends:\n" + problem.Printable(plain(tail.String()))
+}
+
+// plain drops the colours, and the carriage returns, of a terminal's output.
+func plain(s string) string {
+	parts := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s), "\x1b[")
+	for i := 1; i < len(parts); i++ {
+		if rest := strings.TrimLeft(parts[i], "0123456789;?"); rest != "" {
+			parts[i] = rest[1:]
+		}
+	}
+	return strings.Join(parts, "")
+}
