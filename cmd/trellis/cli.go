@@ -19,6 +19,9 @@ type cli struct {
 	Dir     string           `short:"C" name:"directory" placeholder:"DIR" help:"Run as if started in DIR."`
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
+
+	Verify verifyCmd `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
+	Task   taskCmd   `cmd:"" help:"Keep track of work across agents and sessions."`
 }
 
 func newParser(grammar *cli) *kong.Kong {

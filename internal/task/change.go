@@ -3,12 +3,12 @@ package task
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/receipt"
 )
 
 // DefaultLease is how long a claim lasts unless its maker says otherwise.
@@ -35,15 +35,11 @@ func (s Store) Add(ctx context.Context, d Draft) (Task, error) {
 	if err == nil {
 		t.Body, err = cleanText("body", d.Body)
 	}
+	if err == nil {
+		err = receipt.Open(s.Repo, s.Verify).Known(t.Verify)
+	}
 	if err != nil {
 		return Task{}, err
-	}
-	for _, name := range t.Verify {
-		if _, ok := s.Verify[name]; !ok {
-			p := problem.Unknown("verification", name, slices.Sorted(maps.Keys(s.Verify)))
-			p.Fix = cmp.Or(p.Fix, "define it under \"verify\" in .trellis.json, then run `trellis attach`")
-			return Task{}, problem.Refuse(p)
-		}
 	}
 	release, err := s.lock(ctx)
 	if err != nil {
@@ -88,7 +84,7 @@ func (s Store) Claim(ctx context.Context, id int, o ClaimOptions) (Task, error) 
 		if t.State == Claimed && !o.Force && !o.Renew {
 			return problem.Refuse(t.held().WithFix("choose another task, or add --renew if that session is yours or has ended"))
 		}
-		if o.Renew && t.Claim != nil && t.Worktree == worktreeName(s.Repo) {
+		if o.Renew && t.Claim != nil && s.IsHere(*t) {
 			o.By = cmp.Or(o.By, t.Claim.By)
 		}
 		t.State, t.Claim = Claimed, &Claim{By: o.By, Expires: now().Add(lease)}
@@ -124,7 +120,7 @@ func (s Store) leave(t *Task, state State, o NoteOptions) error {
 	if err := cmp.Or(err, checkLine("name", o.By, maxName), checkLine("name", o.To, maxName), s.heldElsewhere(*t, o.Force)); err != nil {
 		return err
 	}
-	if t.State == Claimed && t.Worktree == worktreeName(s.Repo) {
+	if t.State == Claimed && s.IsHere(*t) {
 		o.By = cmp.Or(o.By, t.Claim.By)
 	}
 	if text != "" {
@@ -136,7 +132,7 @@ func (s Store) leave(t *Task, state State, o NoteOptions) error {
 
 // heldElsewhere refuses a task whose live claim is another worktree's.
 func (s Store) heldElsewhere(t Task, force bool) error {
-	if force || t.State != Claimed || t.Worktree == worktreeName(s.Repo) {
+	if force || t.State != Claimed || s.IsHere(t) {
 		return nil
 	}
 	return problem.Refuse(t.held().WithFix("choose another task, wait for the claim to expire, or take it with --force"))

@@ -20,9 +20,12 @@ func worktreeName(repo git.Repo) string {
 	return filepath.Base(repo.GitDir)
 }
 
+// IsHere reports whether t names the worktree that s is seen from.
+func (s Store) IsHere(t Task) bool { return t.Worktree == worktreeName(s.Repo) }
+
 // Worktree finds the worktree that t names. It is false if that is gone.
 func (s Store) Worktree(t Task) (git.Repo, bool) {
-	if t.Worktree == worktreeName(s.Repo) {
+	if s.IsHere(t) {
 		return s.Repo, s.Repo.Root != ""
 	}
 	gitDir, dotGit := s.Repo.CommonDir, s.Repo.CommonDir
