@@ -153,15 +153,17 @@ func TestAllowsSource(t *testing.T) {
 		},
 		"git@example.com:team/policy.git#v*": {
 			"git@example.com:team/policy#v1.0.0": true,
+			"git@example.com:team/policy#v1:a/b": true,
 			"git@example.com:team/policy#main":   false,
 			"git@example.com:team/policy":        false,
 		},
-		"example.com": {"https://example.com/a/b": true, "https://example.community/a": false, "example.com::a": false},
+		"example.com/*/policy": {"https://example.com/a/policy.git:sub/dir": true, "https://example.com/other:/policy": false},
+		"example.com":          {"https://example.com/a/b": true, "https://example.community/a": false, "example.com::a": false},
 		"/opt/policy/**": {
 			"/opt/policy": true, "/opt/policy/a b/100%": true, "file:///opt/policy/a.git#v1": true,
 			"/opt/policy-old": false, "/opt/policy/../a": false, "/opt/policy#/../a": false, "file://host/opt/policy": false,
 		},
-		dir + "/team": {dir + "/team#v1": true, dir + "/team.git": false, neighbour: false},
+		dir + "/team": {dir + "/team#v1": true, dir + "/team.git": false, neighbour: false, neighbour + "#v1": false},
 		"*":           {"https://example.com/a": true, "/a": true},
 	} {
 		for ref, want := range refs {

@@ -15,17 +15,22 @@ type source struct {
 	user     string
 	host     string // with its port
 	path     string
-	revision string // what follows "#"
+	revision string // with ":" and the subfolder, if there is one
 	query    bool
 }
 
-// splitSource takes a REF or a glob apart, as git does.
+// splitSource takes a REF or a glob apart, as the store and git do.
 func splitSource(ref string) (s source) {
-	ref, s.revision, _ = strings.Cut(ref, "#")
-	first, rest, _ := strings.Cut(ref, "/")
-	switch {
-	case first == "":
-		s.scheme, s.path = "file", rest
+	if strings.HasPrefix(ref, "/") {
+		s.scheme, s.path = "file", ref[1:]
+		if i := strings.LastIndexByte(ref, '#'); i > 0 && absent(ref) { // else the "#" is part of a name
+			s.path, s.revision = ref[1:i], ref[i+1:]
+		}
+		return s
+	}
+	ref, revision, marked := strings.Cut(ref, "#")
+	s.revision = revision
+	switch first, rest, _ := strings.Cut(ref, "/"); {
 	case strings.HasSuffix(first, ":") && strings.HasPrefix(rest, "/"):
 		s.scheme = strings.ToLower(strings.TrimSuffix(first, ":"))
 		s.host, s.path, _ = strings.Cut(rest[1:], "/")
@@ -38,6 +43,9 @@ func splitSource(ref string) (s source) {
 	if user, host, ok := strings.Cut(s.host, "@"); ok {
 		s.user, s.host = user, host
 	}
+	if i := strings.IndexByte(s.path, ':'); i > 0 && !marked {
+		s.path, s.revision = s.path[:i], s.path[i:]
+	}
 	return s
 }
 
@@ -49,15 +57,12 @@ func parseSource(ref string) (s source, plain bool) {
 	if web {
 		s.path, _, s.query = strings.Cut(s.path, "?")
 	}
-	if strings.Contains(ref, "://") {
+	if strings.HasPrefix(strings.ToLower(ref), s.scheme+"://") {
 		decoded, err := url.PathUnescape(s.path)
 		if err != nil || strings.Contains(decoded, "%") || strings.Count(decoded, "/") != strings.Count(s.path, "/") {
 			return s, false
 		}
 		s.path = decoded
-	}
-	if strings.HasPrefix(ref, "/") && s.revision != "" && !absent(ref) {
-		s.path, s.revision = ref, "" // the "#" is part of a file's name
 	}
 	const hostChars = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:"
 	climbs := func(segment string) bool { return strings.HasPrefix(segment, "..") }
@@ -86,6 +91,9 @@ func (s source) matches(glob source) bool {
 	}
 	if glob.path == "" {
 		glob.path = "**"
+	}
+	if !strings.Contains(glob.revision, ":") {
+		s.revision, _, _ = strings.Cut(s.revision, ":")
 	}
 	return (glob.scheme == s.scheme || glob.scheme == "" && (s.scheme == "https" || s.scheme == "ssh")) &&
 		(glob.host == "*" || match(labels(glob.host), labels(s.host))) &&

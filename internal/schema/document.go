@@ -109,6 +109,9 @@ func (d *document) walkObject(obj *hujson.Object, at place, pointer string) {
 				d.noteUnknown(key, member, at.schema)
 				continue
 			}
+			if key == "" && member.schema != nil {
+				d.fail(member.line, problem.New("invalid-value", "%s has a key that is empty", at).WithFix("give it a name"))
+			}
 		}
 		if first, ok := seen[key]; ok {
 			d.fail(member.line, problem.New("duplicate-key", "%s is set twice, here and on line %d", member, first).

@@ -36,6 +36,7 @@ func TestRefusals(t *testing.T) {
 invalid-value f:3: releases[1].digest is not in the expected form; make it the release's digest: "sha256:" and 64 lower-case hexadecimal digits`},
 		{"project", `{"verify": {"t": {"run": "x", "on": ["prepush"]}}}`, `invalid-value f:1: verify.t.on[0] cannot be "prepush"; did you mean "pre-push"?`},
 		{"project", `{"loop_safety": {"max_iterations": 0}}`, `invalid-value f:1: loop_safety.max_iterations is too small; make it the most times that one turn is blocked, from 1 to 1000`},
+		{"project", `{"verify": {"": {}}}`, `invalid-value f:1: verify has a key that is empty; give it a name`},
 		{"mcp", strings.Repeat(" ", MaxSize) + "{}", `file-too-large f: the file is larger than the limit of 1 MiB; check that it is the right file`},
 	} {
 		_, err := Decode(tt.schema, "f", []byte(tt.data), new(any))

@@ -41,7 +41,7 @@ func open(kind surface.Kind, doc []byte, lists ...[]surface.Entry) (file, error)
 	}
 	f := file{body: bytes.TrimPrefix(doc, []byte(bom)), eol: newline}
 	f.bom = doc[:len(doc)-len(f.body)]
-	if i := bytes.IndexByte(f.body, '\n'); i > 0 && f.body[i-1] == '\r' {
+	if first, _, _ := bytes.Cut(f.body, []byte(newline)); bytes.HasSuffix(first, []byte("\r")) {
 		f.eol = "\r\n"
 	}
 	if n := len(f.body); n > 0 && f.body[n-1] != '\n' {
