@@ -38,7 +38,7 @@ type fileScanner struct {
 	first        int  // the index in secrets of this line's first
 	allowed      bool // this line holds an allow mark
 	allowedAbove bool // the line above holds one, and nothing that it allows
-	header       mark // of a private key whose next line is still to come
+	header       mark // of a private key whose body is still to come
 	opener       mark // the last run of "<" that is longer than usual
 }
 
@@ -74,12 +74,8 @@ func scanFile(r io.Reader, buffer []byte) (marks, error) {
 func (s *fileScanner) scan(piece string, starts, ends bool) {
 	if starts {
 		s.line++
-		if s.header.line > 0 && strings.TrimSpace(piece) != "" {
-			if secret.KeyLine(piece) {
-				s.header.text = strings.TrimSpace(piece)
-				s.secrets = append(s.secrets, s.header)
-			}
-			s.header = mark{}
+		if s.header.line > 0 {
+			s.followHeader(piece)
 		}
 		s.first = len(s.secrets)
 		s.findMarker(piece)
@@ -101,6 +97,18 @@ func (s *fileScanner) scan(piece string, starts, ends bool) {
 			s.secrets, s.header = s.secrets[:s.first], mark{}
 		}
 		s.allowed, s.allowedAbove = false, s.allowed && !found
+	}
+}
+
+// followHeader settles whether a key follows its header. All keys have the
+// same header, so it is the body that tells one from another.
+func (s *fileScanner) followHeader(line string) {
+	body, ok := secret.KeyLine(line)
+	if body != "" {
+		s.secrets = append(s.secrets, mark{s.header.line, s.header.kind, body})
+	}
+	if body != "" || !ok {
+		s.header = mark{}
 	}
 }
 

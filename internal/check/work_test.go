@@ -58,6 +58,14 @@ func TestOnlyWhatIsNewCounts(t *testing.T) {
 	s.expectStaged("secret kept:265", "large-file grows")
 }
 
+func TestAReplacedKeyIsNew(t *testing.T) {
+	s := newSandbox(t)
+	const start = "-----BEGIN PGP " + "PRIVATE KEY BLOCK-----\nVersion: 1\n\n"
+	s.commit("key", start+"lQdGBFt89QIBEAC8du0P\n")
+	s.stage("key", start+"lQOYBF0p3DcBCADb7kfZ\n")
+	s.expectStaged("secret key:1")
+}
+
 func TestAMergeIsNotBlamedForItsParents(t *testing.T) {
 	s := newSandbox(t)
 	s.commit("both", "base\n")

@@ -13,7 +13,11 @@ type format struct {
 	rest         func() *regexp.Regexp
 }
 
-const privateKey = "private key"
+const (
+	privateKey = "private key"
+	// keyField opens a line that may stand between a key's header and its body.
+	keyField = `(?:Proc-Type|DEK-Info|Version|Comment): `
+)
 
 // formats holds every format under the first two bytes of its prefix. Only
 // formats that announce themselves are here: guessing from entropy or from a
@@ -60,7 +64,7 @@ var formats = sync.OnceValue(func() *formatIndex {
 		{"age key", "AGE-SECRET-KEY-1", `[A-Z0-9]{58}`},
 		// The header ends its line, or the key follows it inside one string.
 		{privateKey, "-----BEGIN", ` [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----` +
-			`(?:(?:\\[rn][\\n"'+,. ]*)?\s*$|(?:\\+[rn]|\s)*(?:Proc-Type:|[A-Za-z0-9/+]{40})(?:[A-Za-z0-9/+=]|\\+[rn])*)`},
+			`(?:(?:\\[rn][\\n"'+,. ]*)?\s*$|(?:\\+[rn]|\s|` + keyField + `[^\\]*)*[A-Za-z0-9/+]{40}(?:[A-Za-z0-9/+=]|\\+[rn])*)`},
 	} {
 		rest := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + f.rest + `)`) })
 		for prefix := range strings.FieldsSeq(f.prefixes) {

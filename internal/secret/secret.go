@@ -64,20 +64,26 @@ func placeholder(s string) bool {
 		func(mark string) bool { return strings.Contains(s, mark) })
 }
 
-// Opens reports whether m is only the header of a private key. The key is then
-// on the lines below, if [KeyLine] holds for the next one that is not empty.
+// Opens reports whether m is only the header of a private key. [KeyLine] then
+// tells whether the key is on the lines below.
 func (m Match) Opens(line string) bool {
 	return m.Kind == privateKey && strings.HasSuffix(strings.TrimRight(line[m.Start:m.End], "\\rn\"'+,. \t\r\n"), "-----")
 }
 
 var keyLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\s"'#*/+]*(?:Proc-Type: |Version: |Comment: |[A-Za-z0-9/+=]{40}|` +
-		`[A-Za-z0-9/+=]+(?:\\[rn]|[\s"',+])*$)`)
+	const before, after = `^[\s"'#*/+]*`, `(?:\\[rn]|[\s"',+])*$`
+	return regexp.MustCompile(before + `(?:` + after + `|` + keyField + `|([A-Za-z0-9/+=]{40,}|[A-Za-z0-9/+=]+` + after + `))`)
 })
 
-// KeyLine reports whether line could follow the header of a real private key,
-// as "..." or a line of code could not.
-func KeyLine(line string) bool { return keyLine().MatchString(line) && !placeholder(line) }
+// KeyLine reports whether line can belong to a real private key, as "..." or a
+// line of code cannot. Body is empty for the lines that come before the body.
+func KeyLine(line string) (body string, ok bool) {
+	m := keyLine().FindStringSubmatch(line)
+	if m == nil || placeholder(m[1]) {
+		return "", false
+	}
+	return m[1], true
+}
 
 const masked = "[masked]"
 
