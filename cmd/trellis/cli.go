@@ -20,6 +20,7 @@ type cli struct {
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Check  checkCmd  `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
 	Verify verifyCmd `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
 	Task   taskCmd   `cmd:"" help:"Keep track of work across agents and sessions."`
 }

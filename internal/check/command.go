@@ -117,6 +117,8 @@ func (o commandOptions) run(ctx context.Context, in *Input, c registry.Check) (e
 			Stdin: bytes.NewReader(append(stdin, '\n')), Output: &output, Timeout: max(time.Until(deadline), time.Second),
 		})
 		switch {
+		case errors.Is(err, context.DeadlineExceeded):
+			return v, fmt.Errorf("the agent waits no longer%s", quoted(&output))
 		case err != nil:
 			return v, err
 		case result.TimedOut:

@@ -14,8 +14,8 @@ import (
 
 // A Scope is what a review looks at. The zero Scope is what is staged.
 type Scope struct {
-	Range string // commits, as git names them: A..B
-	All   bool   // every file in the index
+	Range *string // commits, as git names them: A..B
+	All   bool    // every file in the index
 }
 
 // A Summary is what a review looked at, and what it found.
@@ -33,8 +33,8 @@ func Review(ctx context.Context, repo git.Repo, g *registry.Generation, scope Sc
 	in := &Input{Repo: repo, Generation: g, Skip: Skipped(), Event: event.Event{Root: repo.Root, Dir: repo.Dir()}}
 	kinds := []event.Kind{event.PreCommit}
 	switch {
-	case scope.Range != "":
-		commits, err := commitsIn(ctx, repo, scope.Range)
+	case scope.Range != nil:
+		commits, err := commitsIn(ctx, repo, *scope.Range)
 		if err != nil {
 			return Summary{}, err
 		}
@@ -84,7 +84,8 @@ func Review(ctx context.Context, repo git.Repo, g *registry.Generation, scope Sc
 func commitsIn(ctx context.Context, repo git.Repo, span string) ([]git.Commit, error) {
 	bad := problem.New("bad-range", "%q is not a range of commits in this repository", span).
 		WithFix("write it like origin/main..HEAD; in a shallow clone, fetch both ends first")
-	if strings.HasPrefix(span, "-") || strings.HasPrefix(span, "^") || strings.Contains(span, "\n") {
+	// In CI, a variable that is not set must not make an empty range that passes.
+	if span == "" || strings.HasPrefix(span, "..") || strings.HasPrefix(span, "-") || strings.HasPrefix(span, "^") || strings.Contains(span, "\n") {
 		return nil, problem.Unable(bad)
 	}
 	commits, err := repo.Commits(ctx, nil, []string{span})

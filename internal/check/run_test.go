@@ -23,7 +23,7 @@ func TestACheckThatCannotTellHasNotPassed(t *testing.T) {
 		for want, misbehave := range map[string]func() error{
 			"broken":           func() error { return fmt.Errorf("broken by %s", sampleToken) },
 			"a bug in Trellis": func() error { panic("oops") },
-			"no answer in":     func() error { <-release; return nil },
+			"no answer in":     func() error { <-release; return os.ErrClosed },
 		} {
 			b := Builtin{Run: func(context.Context, *Input, json.RawMessage) (event.Verdict, error) {
 				return event.Verdict{}, misbehave()

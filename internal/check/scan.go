@@ -122,7 +122,7 @@ func allows(line string) bool {
 // alone is a heading's underline, and a longer row of "<" alone is a banner:
 // they count only together, and of one length.
 func (s *fileScanner) findMarker(line string) {
-	if len(line) < markerSize || !strings.Contains("<=>|", line[:1]) {
+	if len(line) < markerSize || strings.IndexByte("<=>|", line[0]) < 0 {
 		return
 	}
 	label := strings.TrimLeft(line, line[:1])

@@ -162,3 +162,13 @@ func readRaw(cmd *exec.Cmd) (changes []Change, err error) {
 
 // isBlob reports whether mode is that of a file or a symbolic link.
 func isBlob(mode string) bool { return strings.HasPrefix(mode, "100") || mode == "120000" }
+
+// WithHookIndex returns r with the index that git has named to a calling hook,
+// if that index belongs to r. The hook may have been another repository's.
+func (r Repo) WithHookIndex() Repo {
+	index := resolve(r.Dir(), os.Getenv("GIT_INDEX_FILE"))
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(index)); err == nil && dir == r.GitDir {
+		r.Index = index
+	}
+	return r
+}
