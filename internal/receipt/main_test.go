@@ -1,0 +1,9 @@
+package receipt
+
+import (
+	"testing"
+
+	"example.com/trellis/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.MainWithGit(m) }
