@@ -51,7 +51,7 @@ func runGit(ctx context.Context, call gitCall) (exitCode int) {
 			exitCode = call.fail(fmt.Errorf("a bug in Trellis: %v", r))
 		}
 	}()
-	home, err := findHome()
+	home, err := registry.FindHome()
 	if err != nil {
 		return call.unchecked(err)
 	}

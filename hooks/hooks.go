@@ -9,7 +9,6 @@ package hooks
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"example.com/trellis/registry"
@@ -28,7 +27,7 @@ func Main(args []string) (exitCode int, ok bool) {
 	case caller == "git" && isGitCall(name, args):
 		return runGit(ctx, gitCall{hook: name, args: args, stdin: os.Stdin, stderr: os.Stderr}), true
 	case caller == "agent" && !slices.ContainsFunc(append(args, name), isHelp):
-		home, _ := findHome() // with none, no group is found, and the hook says so
+		home, _ := registry.FindHome() // with none, no group is found, and the hook says so
 		return Agent(ctx, home, name, args), true
 	default:
 		return 0, false
@@ -36,16 +35,3 @@ func Main(args []string) (exitCode int, ok bool) {
 }
 
 func isHelp(arg string) bool { return arg == "--help" || arg == "-h" }
-
-// findHome returns the home whose launcher this is, and otherwise the default
-// one. The environment is the weaker witness: a GUI passes on little of it.
-func findHome() (registry.Home, error) {
-	self := os.Args[0]
-	if home := registry.Home(filepath.Dir(filepath.Dir(self))); filepath.IsAbs(self) && home.Launcher() == self {
-		// PREFIX/bin/trellis has the same shape.
-		if _, err := os.Stat(home.Path("groups")); err == nil {
-			return home, nil
-		}
-	}
-	return registry.DefaultHome()
-}

@@ -38,6 +38,19 @@ func DefaultHome() (Home, error) {
 	return Home(filepath.Join(dir, ".local", "share", "trellis")), nil
 }
 
+// FindHome returns the home whose launcher this is, and otherwise the default
+// one. The environment is the weaker witness: a GUI passes on little of it.
+func FindHome() (Home, error) {
+	self := os.Args[0]
+	if home := Home(filepath.Dir(filepath.Dir(self))); filepath.IsAbs(self) && home.Launcher() == self {
+		// PREFIX/bin/trellis has the same shape.
+		if _, err := os.Stat(home.Path("groups")); err == nil {
+			return home, nil
+		}
+	}
+	return DefaultHome()
+}
+
 // Path joins elem to the home.
 func (h Home) Path(elem ...string) string {
 	return filepath.Join(string(h), filepath.Join(elem...))
