@@ -48,6 +48,10 @@ func (s Store) gather(ctx context.Context, t Task) (evidence []Evidence, err err
 	var lacking []problem.Problem
 	for _, name := range t.Verify {
 		status, err := v.Status(ctx, name)
+		if err == nil && status.State == receipt.Unpinned && s.NoRun {
+			return nil, problem.Refuse(problem.New("task-unverified", "%s has to run again before task %d is done", name, t.ID).
+				WithFix("run `trellis task done %d`", t.ID))
+		}
 		if err == nil && status.State == receipt.Unpinned && !s.DryRun {
 			var again receipt.Result
 			again, err = v.Verify(ctx, name, receipt.Options{})

@@ -33,6 +33,8 @@ type Store struct {
 	Verify map[string]config.Verify
 	// DryRun has every change checked and returned, but not stored.
 	DryRun bool
+	// NoRun refuses a change that would have to run a verification.
+	NoRun bool
 }
 
 // file is the stored form of a task.
