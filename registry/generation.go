@@ -10,6 +10,7 @@ import (
 
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
 )
@@ -25,6 +26,10 @@ const (
 	// InstructionsFile holds the instructions of all the generation's releases.
 	// It is absent when they have none.
 	InstructionsFile = "instructions.md"
+	// These folders hold a link into a release for each item that is in force.
+	SkillsFolder   = "skills"
+	CommandsFolder = "commands"
+	MemoryFolder   = "memory"
 )
 
 // A Generation is the immutable rendering of a group's releases, choices and
@@ -38,6 +43,7 @@ type Generation struct {
 	Checks     []Check                  `json:"checks"`
 	Verify     map[string]config.Verify `json:"verify,omitempty"`
 	LoopSafety config.LoopSafety        `json:"loop_safety,omitzero"`
+	MCP        mcp.Config               `json:"mcp,omitzero"`
 
 	// Dir is the folder that the generation was read from.
 	Dir string `json:"-"`

@@ -22,6 +22,7 @@ type cli struct {
 
 	Check  checkCmd  `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
 	Verify verifyCmd `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
+	MCP    mcpCmd    `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
 	Task   taskCmd   `cmd:"" help:"Keep track of work across agents and sessions."`
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/mcp"
 )
 
 // ProjectFile is the name of the project file, at the top of a worktree.
@@ -22,8 +23,7 @@ type File struct {
 	Checks     map[string]json.RawMessage `json:"checks,omitempty"`
 	Verify     map[string]Verify          `json:"verify,omitempty"`
 	LoopSafety LoopSafety                 `json:"loop_safety,omitzero"`
-	// MCP holds the settings that package mcp reads.
-	MCP json.RawMessage `json:"mcp,omitempty"`
+	MCP        mcp.Settings               `json:"mcp,omitzero"`
 }
 
 // A Pin names a release, and may say where it comes from and what it holds.

@@ -1,0 +1,106 @@
+package mcp
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/schema"
+	"example.com/trellis/internal/secret"
+)
+
+// File is where a source defines its servers.
+const File = "mcp.json"
+
+// Parse reads an mcp.json. What is wrong is a refusal. The report names the keys
+// that have no effect, and values that may be credentials.
+func Parse(path string, data []byte) (map[string]Server, problem.Report, error) {
+	var file struct {
+		Servers map[string]struct {
+			Server
+			Enabled *bool `json:"enabled"`
+		} `json:"mcpServers"`
+	}
+	report, err := schema.Decode("mcp", path, data, &file)
+	if err != nil {
+		return nil, report, err
+	}
+	servers := map[string]Server{}
+	var found problem.Report
+	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
+		s := file.Servers[name]
+		found.Fail(CheckName(name)...)
+		found.Merge(s.Check(name))
+		s.Disabled = s.Disabled || s.Enabled != nil && !*s.Enabled
+		if s.Type != SSE {
+			s.Type = "" // the other keys imply it, and it has several spellings
+		}
+		servers[name] = s.Server
+	}
+	for _, p := range found.Limitations {
+		report.Limit(p.At(path))
+	}
+	for i, p := range found.Problems {
+		found.Problems[i] = p.At(path)
+	}
+	if len(found.Problems) > 0 {
+		return nil, report, problem.Refuse(found.Problems...)
+	}
+	return servers, report, nil
+}
+
+// Check finds what is wrong with a definition, beyond its form.
+func (s Server) Check(name string) (r problem.Report) {
+	invalid := func(why, fix string) {
+		r.Fail(problem.New("mcp-server-invalid", "MCP server %q %s", name, why).WithFix("%s", fix))
+	}
+	stdio := s.Transport() == Stdio
+	switch {
+	case (s.Command == "") == (s.URL == ""):
+		invalid(`needs either "command" or "url"`, "give it exactly one of them")
+	case s.Type != "" && (s.Type == Stdio) != (s.Command != ""):
+		invalid(`has a "type" that does not fit its other keys`, `use "stdio" with "command", and "http" or "sse" with "url"`)
+	case stdio && (len(s.Headers) > 0 || s.OAuth != OAuth{}):
+		invalid(`is a command, so "headers" and "oauth" cannot apply`, `pass credentials in "env"`)
+	case !stdio && (len(s.Args) > 0 || len(s.Env) > 0 || s.Cwd != ""):
+		invalid(`is a URL, so "args", "env" and "cwd" cannot apply`, `pass credentials in "headers"`)
+	case !stdio && len(Refs(s.URL)) == 0 && !IsEndpoint(s.URL):
+		invalid(`has a "url" that is not an http or https address`, "write it like https://example.com/mcp")
+	}
+	const useReference = "write ${NAME} there, and keep the value in your environment or with `trellis mcp secret NAME`"
+	s.Map(func(field, value string) string {
+		if strings.Contains(value, "${env:") || strings.Contains(value, "${input:") {
+			invalid("has an editor's kind of reference in "+field, "write it as ${NAME}")
+		}
+		if found := secret.Scan(value); len(found) > 0 {
+			r.Fail(problem.New("mcp-credential-literal", "MCP server %q has a credential (%s) in its %s", name, found[0].Kind, field).
+				WithFix(useReference))
+		}
+		return value
+	})
+	for _, values := range []map[string]string{s.Env, s.Headers, {"url": s.URL, "clientSecret": s.OAuth.ClientSecret}} {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			if secret.Literal(key, values[key]) && len(r.Problems) == 0 {
+				r.Limit(problem.New("mcp-credential-suspected", "%s of MCP server %q may be a credential, and is written as it stands", key, name).
+					WithFix(useReference))
+			}
+		}
+	}
+	return r
+}
+
+// CheckName returns what is wrong with a server's name. Agents build tool
+// names from it, and the gateway must be able to take them apart again.
+func CheckName(name string) []problem.Problem {
+	odd := strings.ContainsFunc(name, func(r rune) bool { return r != '-' && !isWordChar(r) })
+	switch {
+	case name == RuntimeName || name == HubName:
+		return []problem.Problem{problem.New("mcp-name-reserved", "the MCP server name %q is Trellis's own", name).
+			WithFix("rename the server")}
+	case name == "" || len(name) > 64 || odd || name[0] == '-' || strings.Contains(name+"_", Separator):
+		return []problem.Problem{problem.New("mcp-name-invalid", "agents cannot use %q as the name of an MCP server", name).
+			WithFix(`use at most 64 letters and digits, with "-" or a single "_" between them`)}
+	}
+	return nil
+}
