@@ -2,7 +2,6 @@ package release
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"os"
 	"path"
@@ -10,23 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/skill"
-	"example.com/trellis/internal/text"
 )
-
-// A manifest is a source's release.json.
-type manifest struct {
-	identity
-	Checks map[string]json.RawMessage `json:"checks"`
-	MCP    json.RawMessage            `json:"mcp"`
-	Budget struct {
-		Skills            *int `json:"skills"`
-		AlwaysLoadedBytes *int `json:"always_loaded_bytes"`
-	} `json:"budget"`
-}
 
 // has reports whether r holds a file at name.
 func (r *Release) has(name string) bool {
@@ -49,47 +34,28 @@ func (r *Release) document(name string) ([]byte, error) {
 	return data, err
 }
 
-// manifest reads r's release.json, if it has one.
-func (r *Release) manifest() (m manifest, report problem.Report, err error) {
-	if !r.has(manifestFile) {
-		return m, report, nil
-	}
-	data, err := r.document(manifestFile)
-	if err != nil {
-		return m, report, err
-	}
-	if data, err = hujson.Standardize([]byte(text.Decode(data))); err == nil {
-		err = json.Unmarshal(data, &m)
-	}
-	if err != nil {
-		return m, report, problem.Refuse(problem.New("invalid-json", "%v", err).At(manifestFile).WithFix("correct the file"))
-	}
-	return m, report, nil
-}
-
-// readContents fills in r from its files. Faults in them go into the report,
-// so that one run names them all.
-func (r *Release) readContents() (problem.Report, error) {
-	m, report, err := r.manifest()
-	if err = absorb(&report, err); err != nil {
-		return report, err
-	}
+// readContents fills in r from its files. It returns all the faults in them, so
+// that one run names every one.
+func (r *Release) readContents() (faults []problem.Problem, err error) {
+	var report problem.Report
+	m, _, manifestErr := r.manifest(&report)
+	_, _, serversErr := r.servers(&report)
 	r.declared, r.Checks, r.MCP = m.identity, m.Checks, m.MCP
-	r.Instructions = r.has(manifestFile) && r.has(instructionsFile)
-	if r.Skills, err = r.readSkills(&report); err != nil {
-		return report, err
+	r.Skills, err = r.readSkills(&report)
+	if err = cmp.Or(manifestErr, serversErr, err); err != nil {
+		return nil, err
 	}
-	for _, kind := range []struct {
-		dir   string
-		items *[]Item
-	}{{subagentsDir, &r.Subagents}, {commandsDir, &r.Commands}, {memoryDir, &r.Memory}} {
-		if r.has(manifestFile) {
-			if *kind.items, err = r.readNotes(kind.dir, &report); err != nil {
-				return report, err
+	if r.has(manifestFile) {
+		r.Instructions = r.has(instructionsFile)
+		for dir, items := range map[string]*[]Item{subagentsDir: &r.Subagents, commandsDir: &r.Commands, memoryDir: &r.Memory} {
+			if *items, err = r.readNotes(dir, &report); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return report, nil
+	r.Warnings = report.Limitations
+	problem.Sort(r.Warnings)
+	return report.Problems, nil
 }
 
 // absorb moves a refusal into report, and returns any other error.

@@ -2,17 +2,17 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/tailscale/hujson"
+	"github.com/aymanbagabas/go-udiff"
 
-	"example.com/trellis/internal/text"
+	"example.com/trellis/internal/problem"
 )
 
 // maxNamed is how many names one line of a summary spells out.
@@ -70,7 +70,8 @@ func (r *Release) outline() map[string][]file {
 		f.Path = strings.TrimPrefix(f.Path, checksDir+"/")
 		parts["check scripts"] = append(parts["check scripts"], f)
 	}
-	parts["MCP servers"] = outlineJSON(r.servers())
+	servers, _, _ := r.servers(new(problem.Report))
+	parts["MCP servers"] = outlineJSON(servers)
 	return parts
 }
 
@@ -83,14 +84,51 @@ func outlineJSON(members map[string]json.RawMessage) (list []file) {
 	return list
 }
 
-// servers returns the members of r's mcp.json, or nil if it has none to read.
-func (r *Release) servers() map[string]json.RawMessage {
-	var doc struct {
-		Servers map[string]json.RawMessage `json:"mcpServers"`
+// A FileDiff is one file that differs between two releases.
+type FileDiff struct {
+	Path string `json:"path"`
+	// Change is "added", "changed" or "removed".
+	Change string `json:"change"`
+	// Text is a unified diff, or a line that says why there is none.
+	Text string `json:"text"`
+}
+
+// maxDiffed is the size of the largest file whose lines are compared.
+const maxDiffed = 1 << 20
+
+// Diff returns the files that differ between two releases.
+func Diff(from, to *Release) ([]FileDiff, error) {
+	if err := cmp.Or(from.loadFiles(), to.loadFiles()); err != nil {
+		return nil, err
 	}
-	data, _ := os.ReadFile(filepath.Join(r.Dir, mcpFile))
-	if data, err := hujson.Standardize([]byte(text.Decode(data))); err == nil {
-		_ = json.Unmarshal(data, &doc)
+	diffs := []FileDiff{}
+	for _, c := range compareFiles(from.files, to.files) {
+		oldName, oldText, oldErr := from.side("a/", c.from)
+		newName, newText, newErr := to.side("b/", c.to)
+		if err := cmp.Or(oldErr, newErr); err != nil {
+			return nil, err
+		}
+		d := FileDiff{Path: c.path(), Change: c.verb()}
+		if c.from != nil && c.to != nil && c.from.Executable != c.to.Executable {
+			d.Text = d.Path + map[bool]string{true: " is now", false: " is no longer"}[c.to.Executable] + " executable\n"
+		}
+		switch both := oldText + newText; {
+		case c.from != nil && c.to != nil && c.from.SHA256 == c.to.SHA256:
+		case both == "" || max(len(oldText), len(newText)) > maxDiffed || strings.Contains(both, "\x00") || !utf8.ValidString(both):
+			d.Text += fmt.Sprintf("%s %s (binary, empty or large)\n", d.Path, d.Change)
+		default:
+			d.Text += udiff.Unified(oldName, newName, oldText, newText)
+		}
+		diffs = append(diffs, d)
 	}
-	return doc.Servers
+	return diffs, nil
+}
+
+// side returns the label and the text of one side of a diff. F may be nil.
+func (r *Release) side(prefix string, f *file) (label, text string, err error) {
+	if f == nil {
+		return "/dev/null", "", nil
+	}
+	data, err := readStart(folderAt(r.Dir), f.Path, maxDiffed+1)
+	return prefix + f.Path, string(data), err
 }

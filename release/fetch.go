@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/payload"
@@ -43,17 +42,25 @@ func (s Store) Fetch(ctx context.Context, text string, opts FetchOptions) (*Rele
 	if err != nil {
 		return nil, err
 	}
-	if len(faults) > 0 && (r.has(manifestFile) || len(r.Skills) == 0) {
-		// A collection is usually someone else's, so only its faulty skills are left out.
-		err = problem.Refuse(faults...)
-	} else {
-		_, err = s.Installed(r) // a dry run must learn of a version that is taken
-	}
-	if err != nil {
+	if err := s.accept(r, faults); err != nil {
 		_ = r.Close()
 		return nil, err
 	}
 	return r, nil
+}
+
+// accept decides whether r could be installed, so that a dry run learns it too.
+func (s Store) accept(r *Release, faults []problem.Problem) error {
+	if len(faults) > 0 && (r.has(manifestFile) || len(r.Skills) == 0) {
+		return problem.Refuse(faults...)
+	}
+	// A collection is usually someone else's to mend, so its other skills go in.
+	for _, p := range faults {
+		p.Message = "skill left out: " + p.Message
+		r.Warnings = append(r.Warnings, p)
+	}
+	_, err := s.Installed(r)
+	return err
 }
 
 // fetch also returns the faults in the release's content. Unless told to reread,
@@ -78,7 +85,7 @@ func (s Store) fetch(ctx context.Context, text string, opts FetchOptions, reread
 		}
 		return installed, nil, nil
 	}
-	r := &Release{fetched: true}
+	r := &Release{fetching: fetching{fetched: true}}
 	defer func() {
 		if err != nil {
 			_ = r.Close()
@@ -88,10 +95,11 @@ func (s Store) fetch(ctx context.Context, text string, opts FetchOptions, reread
 	if err != nil {
 		return nil, nil, err
 	}
-	o.name = cmp.Or(o.name, "skills")
-	faults, err = s.load(ctx, r, o, reread)
+	if faults, err = s.load(ctx, r, o, reread); err != nil {
+		return nil, nil, err
+	}
 	r.Name = cmp.Or(opts.As, r.Name)
-	return r, faults, err
+	return r, faults, checkName(r.Name)
 }
 
 // locate parses a REF, and returns the release too if it names an installed one.
@@ -108,7 +116,7 @@ func (s Store) locate(text string, opts FetchOptions) (ref, *Release, error) {
 	return at, r, err
 }
 
-// open makes the source at a ref readable, using r's scratch folder if need be.
+// open makes the source at a ref readable, in r's scratch folder if need be.
 func (s Store) open(ctx context.Context, at ref, opts FetchOptions, r *Release) (origin, error) {
 	switch at.kind {
 	case installedRef:
@@ -116,11 +124,26 @@ func (s Store) open(ctx context.Context, at ref, opts FetchOptions, r *Release) 
 	case folderRef:
 		return origin{source: folderAt(at.place), ref: at.place, name: slug(filepath.Base(at.place))}, nil
 	}
-	return origin{}, problem.Refuse(problem.New("bad-ref", "%s is not a folder or an installed release", at).WithFix("name a folder"))
+	dir, err := r.tempPath("source")
+	if err != nil {
+		return origin{}, err
+	}
+	progress, archive := cmp.Or(opts.Progress, io.Discard), at.place
+	switch at.kind {
+	case gitRef:
+		r.mirror = &mirror{place: at.place, dir: dir}
+		return s.openGit(ctx, at, r.mirror, progress)
+	case downloadRef:
+		archive = dir + archiveSuffix
+		if err := download(ctx, at.place, archive, progress); err != nil {
+			return origin{}, err
+		}
+	}
+	return openArchive(ctx, at.place, archive, opts.SHA256, dir)
 }
 
-// tempDir returns a path, not yet made, in r's scratch folder.
-func (r *Release) tempDir(name string) (path string, err error) {
+// tempPath returns a path, not yet made, in r's scratch folder.
+func (r *Release) tempPath(name string) (path string, err error) {
 	if r.scratch == "" {
 		r.scratch, err = os.MkdirTemp("", "trellis-")
 	}
@@ -128,59 +151,46 @@ func (r *Release) tempDir(name string) (path string, err error) {
 }
 
 // load fills in r from an origin, and returns the faults in its content.
-func (s Store) load(ctx context.Context, r *Release, o origin, reread bool) ([]problem.Problem, error) {
-	files, leftOut, err := scan(ctx, o.source)
+func (s Store) load(ctx context.Context, r *Release, o origin, reread bool) (faults []problem.Problem, err error) {
+	if r.files, r.leftOut, err = scan(ctx, o.source); err != nil {
+		return nil, err
+	}
+	if len(r.files) == 0 {
+		return nil, problem.Refuse(append(r.leftOut, problem.New("source-empty", "%s has no %s and no skill", o.ref, manifestFile).
+			WithFix("name a folder that holds skills, or start a source with `trellis release init`"))...)
+	}
+	r.Digest = digestOf(r.files, "")
+	known, err := s.Get(r.Digest)
+	switch {
+	case err == nil && !reread:
+		known.fetching = r.fetching
+		*r = *known
+	case err == nil || unusable(err):
+		faults, err = r.stage(ctx, o.source)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
-		return nil, problem.Refuse(append(leftOut, problem.New("source-empty", "%s has no %s and no skill", o.ref, manifestFile).
-			WithFix("name a folder that holds skills, or start a source with `trellis release init`"))...)
+	for i := range r.files {
+		r.files[i].origin = ""
 	}
-	digest := digestOf(files, "")
-	var report problem.Report
-	if known, err := s.Get(digest); err == nil && !reread {
-		known.fetched, known.scratch, known.files = true, r.scratch, plain(files)
-		*r = *known
-	} else if err != nil && !unusable(err) {
-		return nil, err
-	} else {
-		if r.Dir, err = r.tempDir(filesDir); err != nil {
-			return nil, err
-		}
-		if err := copyTree(ctx, scratchWriter{}, o.source, files, r.Dir, 0o644); err != nil {
-			return nil, err
-		}
-		r.Digest, r.files = digest, plain(files)
-		if report, err = r.readContents(); err != nil {
-			return nil, err
-		}
-		r.Warnings = slices.Clone(report.Limitations)
-		for _, p := range report.Problems {
-			p.Message = "left out: " + p.Message
-			r.Warnings = append(r.Warnings, p)
-		}
-		r.Warnings = append(r.Warnings, leftOut...)
-		problem.Sort(r.Warnings)
-	}
-	r.Name, r.Source = cmp.Or(r.declared.Name, o.name), o.ref
-	r.Version = strings.TrimPrefix(cmp.Or(r.declared.Version, o.version, noVersion), "v")
+	r.Warnings = slices.Concat(r.leftOut, r.Warnings)
+	r.Name, r.Source = cmp.Or(r.declared.Name, o.name, skillsDir), o.ref
+	r.Version = cmp.Or(r.declared.Version, o.version, noVersion)
 	if !o.published {
-		r.Version = snapshot(r.Version, digest)
+		r.Version = snapshot(r.Version, r.Digest)
 	}
-	problem.Sort(report.Problems)
-	return report.Problems, checkName(r.Name)
+	return faults, nil
 }
 
-// plain forgets where a source held each file.
-func plain(files []file) []file {
-	for i := range files {
-		files[i].origin = ""
+// stage copies r's files out of src and reads them there, so that what is
+// judged is what will be installed, however the source changes meanwhile.
+func (r *Release) stage(ctx context.Context, src source) (faults []problem.Problem, err error) {
+	if r.Dir, err = r.tempPath(filesDir); err != nil {
+		return nil, err
 	}
-	return files
-}
-
-// Newest returns the REF that an upgrade should fetch for a recorded source.
-func (s Store) Newest(_ context.Context, source string) (string, error) {
-	return cmp.Or(source, Standard), nil
+	if err := copyTree(ctx, scratchWriter{}, src, r.files, r.Dir, 0o644); err != nil {
+		return nil, err
+	}
+	return r.readContents()
 }

@@ -72,12 +72,19 @@ func (s Store) publish(ctx context.Context, b *disk.Batch, work string, r *Relea
 		return err
 	}
 	var moves []move
+	if m := r.mirror; m != nil && m.grown {
+		stored, aside := s.mirrorPath(m.place), filepath.Join(work, "mirror")
+		if err := errors.Join(b.MkdirAll(s.path(mirrorsDir), 0o700), m.stage(b, aside)); err != nil {
+			return err
+		}
+		moves = append(withdraw(stored, work), move{aside, stored})
+	}
 	if _, err := s.Get(r.Digest); unusable(err) {
 		entry, aside := s.entry(r.Digest), filepath.Join(work, "tree")
 		if err := buildEntry(ctx, b, aside, r); err != nil {
 			return err
 		}
-		moves = append(withdraw(entry, work), move{aside, entry})
+		moves = append(append(moves, withdraw(entry, work)...), move{aside, entry})
 	} else if err != nil {
 		return err
 	}
@@ -127,6 +134,9 @@ func commit(b *disk.Batch, moves []move) error {
 // buildEntry makes dir the sealed store entry of r. Dir itself stays writable,
 // because macOS will not rename a read-only folder.
 func buildEntry(ctx context.Context, b *disk.Batch, dir string, r *Release) error {
+	if err := r.loadFiles(); err != nil {
+		return err
+	}
 	if err := b.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
@@ -143,7 +153,9 @@ func buildEntry(ctx context.Context, b *disk.Batch, dir string, r *Release) erro
 	if err := createStored(b, filepath.Join(dir, digestsFile), &digests{current, r.Name, r.Version, r.Digest, r.files}); err != nil {
 		return err
 	}
-	return createStored(b, filepath.Join(dir, indexFile), &index{current, r, &r.declared})
+	kept := *r
+	kept.Warnings = r.Warnings[len(r.leftOut):]
+	return createStored(b, filepath.Join(dir, indexFile), &index{current, &kept, &r.declared})
 }
 
 // folders returns "." and every folder that holds one of files, parents first.

@@ -19,8 +19,6 @@ type label struct {
 	Removed bool `json:"removed,omitempty"`
 }
 
-func (l label) published() bool { return l.Version != snapshot(l.Version, l.Digest) }
-
 // A history is the labels of one name, in the order of their last install.
 type history struct {
 	format
@@ -105,6 +103,16 @@ func (s Store) labelled(name string, l label) (*Release, error) {
 
 // lookup returns the installed release that NAME or NAME@VERSION means.
 func (s Store) lookup(name, version string) (*Release, error) {
+	labels, err := s.matching(name, version)
+	if err != nil {
+		return nil, err
+	}
+	return s.labelled(name, labels[len(labels)-1])
+}
+
+// matching returns the installed labels that a version fits, the best last: the
+// one that it spells exactly, or else its snapshots. Any label fits "".
+func (s Store) matching(name, version string) ([]label, error) {
 	h, err := s.history(name)
 	if err != nil {
 		return nil, err
@@ -114,24 +122,33 @@ func (s Store) lookup(name, version string) (*Release, error) {
 		return nil, s.unknown(name)
 	}
 	wanted := strings.TrimPrefix(version, "v")
-	if i := slices.IndexFunc(labels, func(l label) bool { return l.Version == wanted }); i >= 0 {
-		return s.labelled(name, labels[i])
-	}
-	var known []string
-	for _, l := range slices.Backward(labels) {
-		if wanted == "" || baseVersion(l.Version) == wanted {
-			return s.labelled(name, l)
+	var fit []label
+	for _, l := range labels {
+		if l.Version == wanted {
+			return []label{l}, nil
+		} else if wanted == "" || baseVersion(l.Version) == wanted {
+			fit = append(fit, l)
 		}
-		known = append(known, l.Version)
 	}
-	return nil, problem.Refuse(problem.New("unknown-release", "%s@%s is not installed", name, version).
-		WithFix("install it, or choose from %s", strings.Join(known, ", ")))
+	if len(fit) == 0 {
+		return nil, problem.Refuse(problem.New("unknown-release", "%s@%s is not installed", name, version).
+			WithFix("install it, or choose from %s", versions(labels)))
+	}
+	return fit, nil
+}
+
+func versions(labels []label) string {
+	var list []string
+	for _, l := range labels {
+		list = append(list, l.Version)
+	}
+	return strings.Join(list, ", ")
 }
 
 func (s Store) unknown(name string) error {
 	names, _ := s.names() // only for the suggestion
-	p := problem.New("unknown-release", "no release named %q is installed, and there is no such folder", name).
-		WithFix("name a folder, an archive or a URL; `trellis release list` shows what is installed")
+	p := problem.New("unknown-release", "no release named %q is installed", name).
+		WithFix("see `trellis release list`, or name a folder, an archive or a URL")
 	if near := problem.Nearest(name, append(names, Standard)); near != "" && near != name {
 		p = p.WithFix("did you mean %q?", near)
 	}

@@ -29,8 +29,12 @@ func checkName(name string) error {
 	if validName(name) {
 		return nil
 	}
-	return problem.Refuse(problem.New("unsafe-name", "%q cannot be the name of a release", name).
-		WithFix("use at most %d of a-z, 0-9, dot, hyphen and underscore, starting with a letter or digit", maxName))
+	return problem.Refuse(unsafeName(name))
+}
+
+func unsafeName(name string) problem.Problem {
+	return problem.New("unsafe-name", "%q cannot be the name of a release", name).
+		WithFix("use up to %d of a-z, 0-9 and . _ -, starting with a letter or digit", maxName)
 }
 
 // slug makes a valid name of words, or "" if it has no letter or digit to keep.
@@ -39,6 +43,14 @@ func slug(words string) string {
 	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '.' }), ".")
 	return strings.Trim(name[:min(len(name), maxName)], "._-")
 }
+
+func validVersion(version string) bool {
+	_, err := semver.StrictNewVersion(version)
+	return err == nil
+}
+
+// published reports whether version is bound to one digest for ever.
+func published(version, digest string) bool { return version != snapshot(version, digest) }
 
 // snapshot is the version of a tree that nobody published.
 func snapshot(version, digest string) string {

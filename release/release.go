@@ -57,9 +57,16 @@ type Release struct {
 	Warnings []problem.Problem `json:"warnings,omitempty"`
 
 	declared identity // what its manifest says
-	files    []file   // known after a fetch, and read on demand from the store
-	fetched  bool     // it came from a source, so Install records its name
-	scratch  string   // a temporary folder that Close removes
+	fetching
+}
+
+// fetching is what a Release knows from its source, and the store's index does not.
+type fetching struct {
+	fetched bool              // it came from a source, so Install records its name
+	files   []file            // read on demand for a release from the store
+	leftOut []problem.Problem // the first of Warnings: those about the source, not the tree
+	mirror  *mirror           // where it was read, if it came from git
+	scratch string            // a temporary folder that Close removes
 }
 
 // An identity is a name and version, either of which may be missing.

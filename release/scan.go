@@ -143,6 +143,10 @@ func (s *scanner) take(name, at string, n node, above []string) error {
 	switch {
 	case n.mode.IsRegular():
 		s.files = append(s.files, file{Path: name, Executable: n.mode&0o100 != 0, origin: at})
+		if isPointer(s.src, at, n.size) {
+			s.warn(problem.New("lfs-pointer", "this is a Git LFS pointer, not the file that it stands for").At(name).
+				WithFix("install from a checkout after `git lfs pull`, or from an archive built there"))
+		}
 		return s.tally.addFile(n.size)
 	case n.mode.IsDir():
 		nodes, err := s.enter(at)

@@ -22,12 +22,14 @@ const schemaVersion = 1
 //	<digest>/digests.json   the digest of each file in it
 //	<digest>/index.json     the Release, so that reading one parses no source
 //	names/<name>.json       the versions of one name
+//	mirrors/<hash>/         what was fetched from one git repository
 //	.work/                  what a writer is building or removing
 const (
 	filesDir    = "files"
 	digestsFile = "digests.json"
 	indexFile   = "index.json"
 	namesDir    = "names"
+	mirrorsDir  = "mirrors"
 	workDir     = ".work"
 )
 

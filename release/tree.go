@@ -24,6 +24,7 @@ const (
 	maxFiles    = 50_000
 	maxBytes    = 1 << 30
 	maxPath     = 512     // bytes in one path
+	maxPathStep = 255     // bytes in one name, as on most disks
 	maxDocument = 8 << 20 // bytes in a file that Trellis itself parses
 )
 
@@ -66,11 +67,11 @@ func below(files []file, prefix string) []file {
 	return files[start:end]
 }
 
-// litter reports whether a name belongs to git, an editor, an interpreter or
-// the operating system. Such entries are no part of any release.
+// litter reports whether a name belongs to git, an editor, an interpreter, the
+// operating system or an unpacked archive. Such entries are no part of any release.
 func litter(name string) bool {
 	switch strings.ToLower(name) {
-	case ".git", "__pycache__", ".ds_store", "__macosx", "thumbs.db", "desktop.ini", "icon\r":
+	case ".git", "__pycache__", ".ds_store", "__macosx", "thumbs.db", "desktop.ini", "icon\r", archiveDigests:
 		return true
 	}
 	swap := strings.HasPrefix(name, ".") && (path.Ext(name) == ".swp" || path.Ext(name) == ".swo")
@@ -82,19 +83,21 @@ func litter(name string) bool {
 // checkPath refuses a path that leaves the tree, or that a terminal or another
 // system would take for a different one.
 func checkPath(name string) error {
-	var reason string
+	steps := strings.Split(name, "/")
 	switch {
-	case len(name) > maxPath:
-		name, reason = name[:60]+"…", fmt.Sprintf("is longer than %d bytes", maxPath)
-	case path.IsAbs(name) || slices.Contains(strings.Split(name, "/"), ".."):
-		reason = "leaves the tree"
+	case len(name) > maxPath, slices.ContainsFunc(steps, func(s string) bool { return len(s) > maxPathStep }):
+		return unsafePath(name[:60]+"…", "is too long")
+	case path.IsAbs(name) || slices.Contains(steps, ".."):
+		return unsafePath(name, "leaves the tree")
 	case path.Clean(name) != name || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool {
 		return r == '\\' || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 	}):
-		reason = "is not plain text"
-	default:
-		return nil
+		return unsafePath(name, "is not plain text")
 	}
+	return nil
+}
+
+func unsafePath(name, reason string) error {
 	return problem.Refuse(problem.New("unsafe-path", "the path %q %s", name, reason).WithFix("rename or remove it in the source"))
 }
 

@@ -67,7 +67,7 @@ func (h header) requires() (r Requires, malformed []problem.Problem) {
 				complain(m, "requires.command is not a program's name or a list of names", "write it as command: [gh, jq]")
 			}
 		case "projectSurface":
-			if r.ProjectSurface = words(m.Value, filepath.IsLocal); r.ProjectSurface == nil {
+			if r.ProjectSurface = words(m.Value, filepath.IsLocal); r.ProjectSurface == nil || m.Value.Type() != ast.SequenceType {
 				complain(m, "requires.projectSurface is not a list of paths inside the project", "write it as projectSurface: [docs/adr]")
 			}
 		case "degradesTo":

@@ -1,0 +1,178 @@
+package release
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/secret"
+	"example.com/trellis/internal/text"
+)
+
+// Rules are the judgements of a release that belong to those who run it.
+type Rules struct {
+	// Check refuses a check's setting that would not be applied in full.
+	Check func(name string, setting json.RawMessage) error
+	// Credentials finds those in one file, as the check on commits would.
+	Credentials func(path string, content io.Reader) ([]problem.Problem, error)
+}
+
+// Check fetches a REF and reports all that is wrong with it. Unlike Fetch it
+// reads an installed release afresh, and returns a faulty one too.
+func (s Store) Check(ctx context.Context, ref string, opts FetchOptions, rules Rules) (*Release, problem.Report, error) {
+	var report problem.Report
+	r, faults, err := s.fetch(ctx, ref, opts, true)
+	if err != nil {
+		return nil, report, err
+	}
+	if r.Dir == s.TreeDir(r.Digest) {
+		if report.Problems = s.Verify(r.Digest); len(report.Problems) > 0 {
+			return r, report, nil
+		}
+		if err = r.loadFiles(); err == nil {
+			faults, err = r.readContents()
+		}
+	}
+	if err == nil {
+		report, err = r.Audit(ctx, rules)
+	}
+	if err != nil {
+		_ = r.Close()
+		return nil, report, err
+	}
+	report.Problems = append(report.Problems, faults...)
+	for _, p := range r.Warnings {
+		if p.Code == "requires-invalid" { // harmless to load, but its author meant something by it
+			report.Problems = append(report.Problems, p)
+		} else {
+			report.Limitations = append(report.Limitations, p)
+		}
+	}
+	if _, err := s.Installed(r); err != nil {
+		report.Limit(problem.From(err).Problems...)
+	}
+	problem.Sort(report.Problems)
+	problem.Sort(report.Limitations)
+	return r, report, nil
+}
+
+// Audit finds what should not be published, though it would install: credentials,
+// hidden characters, checks that cannot run, and more than the budget allows.
+func (r *Release) Audit(ctx context.Context, rules Rules) (problem.Report, error) {
+	var report, known problem.Report // Fetch has reported what is known
+	if err := r.loadFiles(); err != nil {
+		return report, err
+	}
+	m, manifestAt, err := r.manifest(&known)
+	if err != nil {
+		return report, err
+	}
+	servers, serversAt, err := r.servers(&known)
+	if err != nil {
+		return report, err
+	}
+	for _, f := range r.files {
+		found, err := r.auditFile(f.Path, rules)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return report, err
+		}
+		report.Problems = append(report.Problems, found...)
+	}
+	for _, p := range literalSecrets(servers, serversAt) {
+		if !slices.ContainsFunc(report.Problems, func(q problem.Problem) bool { return q.Path == p.Path && q.Line == p.Line }) {
+			report.Fail(p)
+		}
+	}
+	report.Fail(r.auditChecks(manifestAt, rules)...)
+	overspent, err := r.auditBudget(m, manifestAt)
+	report.Fail(overspent...)
+	return report, err
+}
+
+func (r *Release) auditFile(name string, rules Rules) ([]problem.Problem, error) {
+	content, err := os.Open(filepath.Join(r.Dir, name))
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	credentials, err := rules.Credentials(name, content)
+	if err == nil {
+		_, err = content.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, err
+	}
+	hidden, err := hiddenCharacters(name, content)
+	return append(credentials, hidden...), err
+}
+
+// literalSecrets finds credentials of no well-known form, by where they stand.
+func literalSecrets(servers map[string]json.RawMessage, f jsonFile) (found []problem.Problem) {
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		var server map[string]json.RawMessage
+		_ = json.Unmarshal(servers[name], &server) // the schema has made it an object
+		for _, section := range []string{"env", "headers"} {
+			var values map[string]string
+			_ = json.Unmarshal(server[section], &values) // only strings can be credentials
+			for _, key := range slices.Sorted(maps.Keys(values)) {
+				if secret.Literal(key, values[key]) {
+					found = append(found, f.at(problem.New("literal-secret", "server %s has a credential in %s.%s", name, section, key).
+						WithFix("write ${NAME} there, and keep the value in the environment"), "mcpServers", name, section, key))
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (r *Release) auditChecks(f jsonFile, rules Rules) (found []problem.Problem) {
+	for _, name := range slices.Sorted(maps.Keys(r.Checks)) {
+		if err := rules.Check(name, r.Checks[name]); err != nil {
+			for _, p := range problem.From(err).Problems {
+				found = append(found, f.at(p, "checks", name))
+			}
+		}
+		var options struct{ Run string }
+		_ = json.Unmarshal(r.Checks[name], &options) // true and false run nothing
+		program, _, _ := strings.Cut(strings.TrimSpace(options.Run), " ")
+		if script := path.Join(checksDir, program); r.has(script) && !below(r.files, script)[0].Executable {
+			found = append(found, f.at(problem.New("not-executable", "check %s runs %s, which is not executable", name, script).
+				WithFix("run `chmod +x %s` in the source", script), "checks", name, "run"))
+		}
+	}
+	return found
+}
+
+func (r *Release) auditBudget(m manifest, f jsonFile) (found []problem.Problem, err error) {
+	if limit := m.Budget.Skills; limit != nil && len(r.Skills) > *limit {
+		found = append(found, f.at(problem.New("over-budget", "there are %d skills, and the budget is %d", len(r.Skills), *limit).
+			WithFix("drop or merge skills, or raise the budget"), "budget", "skills"))
+	}
+	size, err := r.AlwaysLoaded()
+	if limit := m.Budget.AlwaysLoadedBytes; limit != nil && size > *limit {
+		found = append(found, f.at(problem.New("over-budget", "every session loads %d bytes, and the budget is %d", size, *limit).
+			WithFix("shorten the instructions and descriptions, or raise the budget"), "budget", "always_loaded_bytes"))
+	}
+	return found, err
+}
+
+// AlwaysLoaded returns the bytes that r adds to every session of an agent: its
+// instructions, and the names and descriptions of what an agent may choose.
+func (r *Release) AlwaysLoaded() (size int, err error) {
+	for _, item := range slices.Concat(r.Skills, r.Subagents, r.Commands) {
+		size += len(item.Name) + len(item.Description)
+	}
+	if !r.Instructions {
+		return size, nil
+	}
+	data, err := r.document(instructionsFile)
+	return size + len(strings.ReplaceAll(text.Decode(data), "\r\n", "\n")), err
+}

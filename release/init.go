@@ -1,0 +1,86 @@
+package release
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/problem"
+)
+
+// InitOptions adjust Init.
+type InitOptions struct {
+	// Name is the release's; "" takes it from the folder.
+	Name string
+	// DryRun reports what would be written, and writes nothing.
+	DryRun bool
+}
+
+const starterManifest = `{
+  "schema_version": 1,
+  "name": "NAME",
+  "version": "0.1.0",
+  "checks": {},
+  "budget": {"skills": 50, "always_loaded_bytes": 16384}
+}
+`
+
+const starterInstructions = `# Working here
+
+- Follow the conventions of the code around your change.
+- Run the project's tests before you call a change done.
+`
+
+const starterSkill = `---
+name: describe-change
+description: Write the description of a pull request. Use when asked to open or describe one.
+---
+
+1. Read the branch's whole diff against its base.
+2. Say what changes for a user, and why, in the first paragraph.
+3. List what you ran to test it, and what you did not test.
+`
+
+// Init makes dir a working source. It returns the release's name and the files
+// that it made. What dir already holds is kept, and takes the place of a starter.
+func Init(dir string, opts InitOptions) (name string, made []string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", nil, err
+	}
+	name = cmp.Or(opts.Name, slug(filepath.Base(dir)), "policy")
+	if err := checkName(name); err != nil {
+		return "", nil, err
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return "", nil, problem.Refuse(problem.New("not-a-folder", "%s is a file", dir).WithFix("name a folder, new or not"))
+	}
+	if exists(filepath.Join(dir, manifestFile)) {
+		return "", nil, problem.Refuse(problem.New("source-exists", "%s already has a %s", dir, manifestFile).
+			WithFix("edit it, then run `trellis release check` on the folder"))
+	}
+	// The manifest is last, so that an interrupted run can be repeated.
+	starters := []struct{ part, rest, content string }{
+		{instructionsFile, "", starterInstructions},
+		{skillsDir, "/describe-change/SKILL.md", starterSkill},
+		{manifestFile, "", strings.Replace(starterManifest, "NAME", name, 1)},
+	}
+	var b disk.Batch
+	for _, s := range starters {
+		if exists(filepath.Join(dir, s.part)) {
+			continue
+		}
+		if made = append(made, s.part+s.rest); opts.DryRun {
+			continue
+		}
+		path := filepath.Join(dir, s.part+s.rest)
+		if err := b.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return "", nil, err
+		}
+		if err := b.Create(path, strings.NewReader(s.content), 0o644); err != nil {
+			return "", nil, err
+		}
+	}
+	return name, made, b.Sync()
+}

@@ -1,0 +1,188 @@
+package release
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/problem"
+)
+
+// RemoveOptions adjust Remove and Collect.
+type RemoveOptions struct {
+	// Users maps each digest that is needed to those who need it. It is called
+	// while no other process can hold the store.
+	Users func() (map[string][]string, error)
+	// DryRun reports what would go, and writes nothing.
+	DryRun bool
+}
+
+// A Removed is one version of a name that was taken out of the store. A tree that
+// had no name has only its digest.
+type Removed struct {
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
+	Digest  string `json:"digest"`
+}
+
+// A removal is a change to the store, worked out before any of it is made.
+type removal struct {
+	users     map[string][]string
+	histories []*history
+	changed   []*history
+	removed   []Removed
+	doomed    []string // folders
+}
+
+// Remove removes the releases that NAME or NAME@VERSION name: all of them, or
+// none if one is needed. A published version stays bound to its digest.
+func (s Store) Remove(ctx context.Context, refs []string, opts RemoveOptions) ([]Removed, error) {
+	return s.remove(ctx, opts, func(plan *removal) error {
+		var chosen []Removed
+		for _, text := range refs {
+			r, err := s.choose(text)
+			if err != nil {
+				return err
+			}
+			if users := plan.users[r.Digest]; len(users) > 0 {
+				return problem.Refuse(problem.New("release-in-use", "%s@%s is in use by %s", r.Name, r.Version, strings.Join(users, ", ")).
+					WithFix("run `trellis detach` there, or leave it for `trellis release gc`"))
+			}
+			chosen = append(chosen, r)
+		}
+		plan.drop(s, func(r Removed) bool { return slices.Contains(chosen, r) })
+		for _, r := range plan.removed {
+			if !plan.named(r.Digest) && !slices.Contains(plan.doomed, s.entry(r.Digest)) {
+				plan.doomed = append(plan.doomed, s.entry(r.Digest))
+			}
+		}
+		return nil
+	})
+}
+
+// choose is lookup for a removal, which does not guess among versions and does
+// not need the release to be readable.
+func (s Store) choose(text string) (Removed, error) {
+	name, version, _ := strings.Cut(text, "@")
+	if err := checkName(name); err != nil {
+		return Removed{}, err
+	}
+	labels, err := s.matching(name, version)
+	if err != nil {
+		return Removed{}, err
+	}
+	if len(labels) > 1 {
+		return Removed{}, problem.Refuse(problem.New("ambiguous-release", "%s could mean %d installed versions", text, len(labels)).
+			WithFix("write %s@VERSION, with one of %s", name, versions(labels)))
+	}
+	return Removed{name, labels[0].Version, labels[0].Digest}, nil
+}
+
+// Collect removes every release that nobody needs, and the mirrors of git sources.
+func (s Store) Collect(ctx context.Context, opts RemoveOptions) ([]Removed, error) {
+	return s.remove(ctx, opts, func(plan *removal) error {
+		plan.drop(s, func(r Removed) bool { return len(plan.users[r.Digest]) == 0 })
+		entries, err := os.ReadDir(s.path())
+		if err != nil && !disk.Absent(err) {
+			return err
+		}
+		for _, e := range entries {
+			digest := digestPrefix + e.Name()
+			if !isHex(e.Name(), 64) || len(plan.users[digest]) > 0 {
+				continue
+			}
+			if _, err := s.Get(digest); problem.Has(err, "newer-format") {
+				return err
+			}
+			plan.doomed = append(plan.doomed, s.entry(digest))
+			if !slices.ContainsFunc(plan.removed, func(r Removed) bool { return r.Digest == digest }) {
+				plan.removed = append(plan.removed, Removed{Digest: digest})
+			}
+		}
+		plan.doomed = append(plan.doomed, s.path(mirrorsDir))
+		return nil
+	})
+}
+
+// remove lets decide fill in a removal, and carries it out with the store to itself.
+func (s Store) remove(ctx context.Context, opts RemoveOptions, decide func(*removal) error) (_ []Removed, err error) {
+	writes := !opts.DryRun && exists(s.path())
+	if writes {
+		lock, err := disk.Acquire(ctx, s.lockPath("store"), lockPatience)
+		if err != nil {
+			return nil, err
+		}
+		defer lock.Release()
+		lock.Announce()
+	}
+	plan := removal{removed: []Removed{}}
+	if plan.users, err = opts.Users(); err != nil {
+		return nil, err
+	}
+	names, err := s.names()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		h, err := s.history(name)
+		if err != nil { // it may name any tree
+			return nil, err
+		}
+		plan.histories = append(plan.histories, h)
+	}
+	if err := decide(&plan); err != nil || !writes {
+		return plan.removed, err
+	}
+	return plan.removed, s.write(ctx, func(b *disk.Batch, work string) error { return plan.apply(s, b, work) })
+}
+
+// drop takes the chosen labels out of their histories.
+func (plan *removal) drop(s Store, chosen func(Removed) bool) {
+	for _, h := range plan.histories {
+		var kept []label
+		for _, l := range h.Labels {
+			r := Removed{h.name, l.Version, l.Digest}
+			if !l.Removed && chosen(r) {
+				if l.Removed = true; exists(s.entry(l.Digest)) {
+					plan.removed = append(plan.removed, r)
+				}
+			}
+			if !l.Removed || published(l.Version, l.Digest) {
+				kept = append(kept, l)
+			}
+		}
+		if !slices.Equal(kept, h.Labels) {
+			h.Labels, plan.changed = kept, append(plan.changed, h)
+		}
+	}
+}
+
+// named reports whether a tree still has a name.
+func (plan *removal) named(digest string) bool {
+	return slices.ContainsFunc(plan.histories, func(h *history) bool {
+		return slices.ContainsFunc(h.Labels, func(l label) bool { return l.Digest == digest && !l.Removed })
+	})
+}
+
+// apply withdraws the trees first: a name without its tree counts as not
+// installed, so a kill at any point leaves nothing that looks whole and is not.
+func (plan *removal) apply(s Store, b *disk.Batch, work string) error {
+	var moves []move
+	for _, dir := range plan.doomed {
+		moves = append(moves, withdraw(dir, work)...)
+	}
+	for _, h := range plan.changed {
+		if len(h.Labels) == 0 {
+			moves = append(moves, withdraw(s.historyPath(h.name), work)...)
+			continue
+		}
+		staged, err := h.stage(b, work)
+		if err != nil {
+			return err
+		}
+		moves = append(moves, move{staged, s.historyPath(h.name)})
+	}
+	return commit(b, moves)
+}
