@@ -26,8 +26,7 @@ func findSecrets(ctx context.Context, in *Input, o excluding) (event.Verdict, er
 			unread = append(unread, problem.New("file-not-scanned", "not searched for secrets: it is over %s", byteSize(maxRead)).At(f.Path))
 		}
 		for _, m := range f.secrets {
-			found = append(found, f.place(problem.New("secret", "%s", m.kind).OnLine(m.line).
-				WithFix("remove it, or add a comment `%s` if it is no secret", allowMark)))
+			found = append(found, f.place(m.asSecret()))
 		}
 	}
 	v := blockAll(found)
