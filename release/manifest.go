@@ -2,11 +2,13 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/schema"
+	"example.com/trellis/internal/secret"
 	"example.com/trellis/internal/settings"
 	"example.com/trellis/internal/text"
 )
@@ -79,4 +81,24 @@ func (r *Release) servers(report *problem.Report) (map[string]json.RawMessage, j
 	}
 	f, err := r.decode(mcpFile, "mcp", &doc, report)
 	return doc.Servers, f, err
+}
+
+// Servers returns the command line or URL of each MCP server in r, for a person
+// to read, with credentials masked.
+func (r *Release) Servers() map[string]string {
+	if r.loadFiles() != nil {
+		return nil
+	}
+	servers, _, _ := r.servers(new(problem.Report)) // Fetch has refused a faulty file
+	shown := map[string]string{}
+	for name, raw := range servers {
+		var server struct {
+			Command, URL string
+			Args         []string
+		}
+		_ = json.Unmarshal(raw, &server) // show what is there
+		words := append([]string{cmp.Or(server.Command, server.URL)}, server.Args...)
+		shown[name] = secret.Mask(strings.Join(words, " "))
+	}
+	return shown
 }

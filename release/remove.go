@@ -27,6 +27,14 @@ type Removed struct {
 	Digest  string `json:"digest"`
 }
 
+// String returns NAME@VERSION, or the start of the digest.
+func (r Removed) String() string {
+	if r.Name == "" {
+		return r.Digest[:len(digestPrefix)+shortDigest]
+	}
+	return r.Name + "@" + r.Version
+}
+
 // A removal is a change to the store, worked out before any of it is made.
 type removal struct {
 	users     map[string][]string
@@ -47,7 +55,7 @@ func (s Store) Remove(ctx context.Context, refs []string, opts RemoveOptions) ([
 				return err
 			}
 			if users := plan.users[r.Digest]; len(users) > 0 {
-				return problem.Refuse(problem.New("release-in-use", "%s@%s is in use by %s", r.Name, r.Version, strings.Join(users, ", ")).
+				return problem.Refuse(problem.New("release-in-use", "%s is in use by %s", r, strings.Join(users, ", ")).
 					WithFix("run `trellis detach` there, or leave it for `trellis release gc`"))
 			}
 			chosen = append(chosen, r)

@@ -20,10 +20,11 @@ type cli struct {
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Check  checkCmd  `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
-	Verify verifyCmd `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
-	MCP    mcpCmd    `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
-	Task   taskCmd   `cmd:"" help:"Keep track of work across agents and sessions."`
+	Release releaseCmd `cmd:"" help:"Write, check, build and install releases."`
+	Check   checkCmd   `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
+	Verify  verifyCmd  `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
+	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
+	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`
 }
 
 func newParser(grammar *cli) *kong.Kong {
