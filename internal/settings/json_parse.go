@@ -25,7 +25,7 @@ func ParseJSON(data []byte) (hujson.Value, error) {
 	}
 	v, err := hujson.Parse(data)
 	if err != nil {
-		return hujson.Value{}, explain(data, err)
+		return hujson.Value{}, explain(data, err).withCause(data)
 	}
 	return v, nil
 }
@@ -47,9 +47,10 @@ func screen(data []byte) error {
 			continue
 		case '"':
 			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
+				switch data[i] {
+				case '\\':
 					i++
-				} else if data[i] == '\n' {
+				case '\n':
 					return errorAt(data, i, "a string is not closed on its line")
 				}
 			}

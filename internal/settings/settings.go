@@ -6,6 +6,7 @@ package settings
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"example.com/trellis/internal/surface"
 )
@@ -43,6 +44,21 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 
 func errorAt(body []byte, offset int, format string, args ...any) *SyntaxError {
 	return &SyntaxError{Line: 1 + bytes.Count(body[:offset], []byte(newline)), Reason: fmt.Sprintf(format, args...)}
+}
+
+// withCause names what a parser tripped over, where the line shows it and the
+// parser's own words would not.
+func (e *SyntaxError) withCause(body []byte) *SyntaxError {
+	lines := bytes.SplitN(body, []byte(newline), e.Line+1)
+	switch line := string(lines[min(e.Line, len(lines))-1]); {
+	case strings.HasPrefix(line, "<<<<<<<"):
+		e.Reason = "a merge conflict is not resolved"
+	case strings.HasPrefix(line, "```"):
+		e.Reason = "a Markdown code fence was pasted in"
+	case strings.Contains(line, "\u00a0"):
+		e.Reason = "a no-break space (U+00A0) may be the cause: " + e.Reason
+	}
+	return e
 }
 
 // Find looks up each entry's slot in doc. A blank doc is an empty document.

@@ -46,7 +46,7 @@ func parseTOMLTree(f file) (*tomlTree, error) {
 		if d, ok := errors.AsType[*toml.DecodeError](err); ok {
 			e.Line, _ = d.Position()
 		}
-		return nil, e
+		return nil, e.withCause(f.body)
 	}
 	var p unstable.Parser
 	p.Reset(f.body)
