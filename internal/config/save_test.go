@@ -51,7 +51,7 @@ func TestSaveChangesOnlyWhatDiffers(t *testing.T) {
 
 func TestSaveRefuses(t *testing.T) {
 	for existing, code := range map[string]string{
-		`{"schema_version": 2}`: "schema-too-new",
+		`{"schema_version": 2}`: "newer-format",
 		`{"agents": [`:          "invalid-json",
 		"\xff\xfe{\x00}\x00":    "invalid-json",
 	} {

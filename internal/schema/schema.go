@@ -71,7 +71,7 @@ func (d *document) check(s *jsonschema.Schema, data []byte) []byte {
 	}
 	// Nothing else can be said of a format from the future.
 	if v := root.Find("/schema_version"); v != nil && v.Value.Kind() == '0' && v.Value.(hujson.Literal).Float() >= Version+1 {
-		d.fail(d.line(v), problem.New("schema-too-new", "schema_version %s is newer than this Trellis, which reads %d", v.Value, Version).
+		d.fail(d.line(v), problem.New("newer-format", "schema_version %s is newer than this Trellis, which reads %d", v.Value, Version).
 			WithFix("upgrade Trellis"))
 		return nil
 	}

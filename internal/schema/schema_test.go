@@ -27,7 +27,7 @@ func TestRefusals(t *testing.T) {
 		{"project", " \n", `invalid-json f:1: the file is empty; make it an object, such as {"schema_version": 1}`},
 		{"project", "[]", `invalid-value f:1: the file has the wrong type: expected object, but got array; make it an object, such as {"schema_version": 1}`},
 		{"project", "{\n\"agents\": [],\n}", `invalid-json f:2: a trailing comma before '}' is not allowed in JSON; correct the JSON at that line`},
-		{"project", "{\"agents\": 1,\n\"schema_version\": 2}", `schema-too-new f:2: schema_version 2 is newer than this Trellis, which reads 1; upgrade Trellis`},
+		{"project", "{\"agents\": 1,\n\"schema_version\": 2}", `newer-format f:2: schema_version 2 is newer than this Trellis, which reads 1; upgrade Trellis`},
 		{"policy", `{"schema_version": "1"}`, `invalid-value f:1: schema_version cannot be "1"; make it the number 1, without quotes`},
 		{"release", "{\"checks\": {\"a\": {\"run\": 1,\n\"run\": 2}}}", `duplicate-key f:2: checks.a.run is set twice, here and on line 1; keep one of them`},
 		{"release", "{\"description\": \"caf\xe9\"}", `invalid-json f:1: description is not UTF-8 text; save the file as UTF-8`},
@@ -62,11 +62,11 @@ unknown-key f:3: the key "budget.zzz" is not known, and has no effect; choose fr
 	}
 }
 
-func names(t testing.TB) []string {
-	t.Helper()
+func names(f *testing.F) []string {
+	f.Helper()
 	files, _ := fs.Glob(payload.Schemas, "schemas/*.json")
 	if len(files) < 4 {
-		t.Fatalf("the schemas are %q", files)
+		f.Fatalf("the schemas are %q", files)
 	}
 	for i, file := range files {
 		files[i] = strings.TrimSuffix(path.Base(file), ".json")
