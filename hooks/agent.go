@@ -36,7 +36,7 @@ func Agent(ctx context.Context, home registry.Home, name string, args []string) 
 		_, _ = fmt.Fprintf(os.Stderr, "trellis: %s; %s\n", problem.Printable(p.Message), p.Fix)
 		return 2
 	}
-	h := &agentHook{adapter: adapter, home: home, stdin: os.Stdin, patience: stdinPatience, runChecks: check.Run}
+	h := &agentHook{adapter: adapter, home: home, stdin: os.Stdin, runChecks: check.Run}
 	h.dir, _ = os.Getwd() // the payload names a folder too
 	for _, arg := range args {
 		if arg == agent.UserFlag {
@@ -64,7 +64,6 @@ type agentHook struct {
 	dir     string
 
 	stdin     io.Reader
-	patience  time.Duration
 	runChecks func(context.Context, *check.Input) event.Verdict
 
 	// call is the most that is known so far, for the answer to a failure.
@@ -98,7 +97,7 @@ func (h *agentHook) run(ctx context.Context) agent.Output {
 }
 
 func (h *agentHook) read() (agent.Call, error) {
-	payload, err := readPayload(h.stdin, h.patience)
+	payload, err := readPayload(h.stdin)
 	call, decodeErr := h.adapter.Decode(h.entry, payload, h.dir)
 	if err = cmp.Or(err, decodeErr); err != nil {
 		err = fmt.Errorf("cannot read the event from %s: %w", h.adapter.Title, err)

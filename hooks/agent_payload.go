@@ -17,8 +17,8 @@ const (
 
 // readPayload reads one JSON value. It does not wait for the end of the input,
 // which some agents never send.
-func readPayload(stdin io.Reader, patience time.Duration) (payload json.RawMessage, err error) {
-	limited := &io.LimitedReader{R: patientReader{stdin, patience}, N: maxPayload}
+func readPayload(stdin io.Reader) (payload json.RawMessage, err error) {
+	limited := &io.LimitedReader{R: patientReader{stdin}, N: maxPayload}
 	switch err = json.NewDecoder(limited).Decode(&payload); {
 	case err == nil:
 	case limited.N == 0:
@@ -31,10 +31,7 @@ func readPayload(stdin io.Reader, patience time.Duration) (payload json.RawMessa
 
 // A patientReader gives up on a read that takes too long. It must not be used
 // after that, as the read goes on.
-type patientReader struct {
-	io.Reader
-	patience time.Duration
-}
+type patientReader struct{ io.Reader }
 
 func (r patientReader) Read(p []byte) (int, error) {
 	type result struct {
@@ -49,7 +46,7 @@ func (r patientReader) Read(p []byte) (int, error) {
 	select {
 	case got := <-results:
 		return got.n, got.err
-	case <-time.After(r.patience):
-		return 0, fmt.Errorf("nothing more came for %v", r.patience)
+	case <-time.After(stdinPatience):
+		return 0, fmt.Errorf("nothing more came for %v", stdinPatience)
 	}
 }

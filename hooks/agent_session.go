@@ -1,24 +1,17 @@
 package hooks
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
-	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
 )
-
-// defaultStopRounds is how often in a row a release's own checks may block a
-// stop, unless loop_safety says otherwise. Codex sets no bound of its own.
-const defaultStopRounds = 3
 
 // A session is a hook's call, in the place that it is about.
 type session struct {
@@ -102,34 +95,10 @@ func (s *session) stop(ctx context.Context) agent.Reply {
 		v = s.check(ctx, e)
 	}
 	v.Add(s.check(ctx, s.call.Event))
-	s.boundRounds(&v)
 	if v.Blocked() {
 		return agent.Reply{Block: describe(v)}
 	}
 	return agent.Reply{Notice: describe(v)}
-}
-
-// boundRounds turns the blocks of a release's own checks into warnings once they
-// have had their rounds, or if the rounds cannot be counted. Built-in checks
-// count their own.
-func (s *session) boundRounds(v *event.Verdict) {
-	uncounted := func(f event.Finding) bool { return f.Blocks && !slices.Contains(check.Names(), f.Check) }
-	note := s.note("rounds")
-	rounds, _ := strconv.Atoi(note.take())
-	if !s.call.Event.Continued {
-		rounds = 0
-	}
-	if !slices.ContainsFunc(v.Findings, uncounted) {
-		return
-	}
-	limit := cmp.Or(s.generation.LoopSafety.MaxIterations, defaultStopRounds)
-	if note.put(strconv.Itoa(rounds+1)) && rounds < limit {
-		return
-	}
-	for i, f := range v.Findings {
-		v.Findings[i].Blocks = f.Blocks && !uncounted(f)
-	}
-	v.Add(event.Warn(problem.New("stop-released", "these checks still fail, and no longer hold the agent back")))
 }
 
 // describe puts a verdict into words: the findings, then the context.

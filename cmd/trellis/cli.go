@@ -25,6 +25,7 @@ type cli struct {
 	Verify  verifyCmd  `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
 	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
 	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`
+	Probe   probeCmd   `cmd:"" help:"Watch the installed agents obey, against a scripted model."`
 }
 
 func newParser(grammar *cli) *kong.Kong {

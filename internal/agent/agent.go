@@ -21,6 +21,9 @@ type Adapter struct {
 	// Programs are the commands that start it, the usual one first.
 	Programs []string
 
+	// UserHooks is true if it takes hooks only from the person's home.
+	UserHooks bool
+
 	// dir is the agent's folder in a worktree, and userDir its folder in the
 	// person's home. The two have the same layout.
 	dir     string
@@ -39,6 +42,10 @@ type Adapter struct {
 	renderHooks, renderContent func(*renderer)
 	// reload says how an open session comes to see a change.
 	reload string
+	// activity says whether the agent runs the hooks that were found at a site.
+	activity func(site) Active
+	// exceptions are the claims that differ from the usual, or need a note.
+	exceptions map[Capability]Claim
 
 	protocol
 	// Headless is nil for an agent that cannot be run against a scripted model.

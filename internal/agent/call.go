@@ -13,6 +13,7 @@ import (
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/patch"
+	"example.com/trellis/internal/process"
 )
 
 // A message is a payload, with the fields named as Claude Code names them.
@@ -170,7 +171,7 @@ func (a Adapter) decodeTool(c *Call, m message) error {
 	}
 	switch {
 	case t.kind == event.BeforeShell:
-		e.Command = strings.Join(values, " ")
+		e.Command = commandLine(values)
 		if dirs := texts(args[t.dir]); t.dir != "" && len(dirs) == 1 {
 			e.Dir = resolve(e.Dir, dirs[0])
 		}
@@ -185,6 +186,16 @@ func (a Adapter) decodeTool(c *Call, m message) error {
 		e.Paths = append(e.Paths, resolve(e.Dir, path))
 	}
 	return nil
+}
+
+// commandLine takes one text as shell, and several as the words of a command.
+func commandLine(texts []string) string {
+	if len(texts) > 1 {
+		for i, word := range texts {
+			texts[i] = process.Quote(word)
+		}
+	}
+	return strings.Join(texts, " ")
 }
 
 // texts reads a JSON string, or a list of them.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
 )
 
@@ -23,6 +24,10 @@ func claude() Adapter {
 		renderContent: claudeContent,
 		reload:        "checks apply at once; start a new session for instructions and skills",
 		Headless:      claudeHeadless(),
+		activity:      claudeActivity,
+		exceptions: map[Capability]Claim{
+			BlockStop: {Note: "at most eight times in a row"},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},
@@ -107,4 +112,31 @@ func claudeHeadless() *Headless {
 			}, []string{"-p", s.Prompt, "--permission-mode=acceptEdits", "--allowedTools=" + strings.Join(allowed, ",")}
 		},
 	}
+}
+
+func claudeActivity(s site) Active {
+	var settings struct {
+		Off bool `json:"disableAllHooks"`
+	}
+	for _, file := range []string{ // the later wins
+		filepath.Join(s.userDir, "settings.json"), filepath.Join(s.root, ".claude", "settings.json"),
+		filepath.Join(s.main, ".claude", "settings.local.json"), filepath.Join(s.root, ".claude", "settings.local.json"),
+	} {
+		readJSON(file, &settings)
+	}
+	if settings.Off {
+		return off(TrustUnknown, problem.New("hooks-off", "Claude Code's settings have disableAllHooks").
+			WithFix("set it to false in .claude/settings.local.json"))
+	}
+	var state struct {
+		Projects map[string]struct {
+			Trusted bool `json:"hasTrustDialogAccepted"`
+		} `json:"projects"`
+	}
+	readJSON(filepath.Join(envDir("CLAUDE_CONFIG_DIR", filepath.Dir(s.userDir)), ".claude.json"), &state)
+	if state.Projects[s.main].Trusted {
+		return on(Trusted, "checks are active")
+	}
+	// No session gets past that question without hooks, and -p does not ask it.
+	return on(TrustUnasked, "checks are active once a session has started")
 }

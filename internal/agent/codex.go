@@ -2,9 +2,7 @@ package agent
 
 import (
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +11,6 @@ import (
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/internal/text"
 )
 
 func codex() Adapter {
@@ -27,6 +24,11 @@ func codex() Adapter {
 		renderContent:    codexContent,
 		reload:           "type /new, or restart it",
 		Headless:         codexHeadless(),
+		activity:         codexActivity,
+		exceptions: map[Capability]Claim{
+			DenyShell: {Note: "not what write_stdin types into a running shell"},
+			DenyRead:  {State: Unsupported, Note: "it reads through its shell, which deny-shell covers"},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},
@@ -68,7 +70,11 @@ func codexContent(r *renderer) {
 	switch {
 	case r.Instructions == "":
 	case r.user:
-		r.add(r.instructionsBlock("AGENTS.md"))
+		name := "AGENTS.override.md" // which hides AGENTS.md
+		if sizeOf(r.base, name) == 0 {
+			name = "AGENTS.md"
+		}
+		r.add(r.instructionsBlock(name))
 	case readCodexConfig(r.agent.UserDir()).Instructions != "":
 		r.instructionsByHook() // the project's value would replace the person's
 	default:
@@ -88,19 +94,6 @@ func codexContent(r *renderer) {
 		r.add(surface.Surface{Kind: surface.Link, Path: r.path("agents", "trellis"), Source: roles, Item: "subagents"})
 	}
 	r.commandsAsSkills()
-}
-
-// codexConfig is what Trellis reads of a config.toml.
-type codexConfig struct {
-	Instructions string `toml:"developer_instructions"`
-}
-
-// readCodexConfig reads the config.toml in dir. One that is absent or broken
-// sets nothing; Codex itself reports the latter.
-func readCodexConfig(dir string) (c codexConfig) {
-	data, _ := os.ReadFile(filepath.Join(dir, "config.toml"))
-	_ = toml.Unmarshal([]byte(text.Decode(data)), &c)
-	return c
 }
 
 func codexHeadless() *Headless {

@@ -56,10 +56,7 @@ func (p protocol) matcher(h hook) string {
 			names = append(names, name)
 		}
 	}
-	if names == nil {
-		return ""
-	}
-	return "^(" + strings.Join(names, "|") + ")$"
+	return strings.Join(names, "|")
 }
 
 // A hookGroup is an element of hooks.<Event> in the settings of Claude Code,

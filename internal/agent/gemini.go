@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/internal/text"
 )
 
 func gemini() Adapter {
@@ -27,6 +26,11 @@ func gemini() Adapter {
 		renderContent:    geminiContent,
 		reload:           "restart it",
 		Headless:         geminiHeadless(),
+		activity:         geminiActivity,
+		exceptions: map[Capability]Claim{
+			Subagents:       {State: Unknown, Note: "it asks the person to acknowledge each one"},
+			AfterCompaction: {State: Unsupported, Note: "it tells no hook of a compaction; instructions stay"},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},
@@ -101,20 +105,11 @@ func geminiContextFiles(dir string) []string {
 	return []string{"GEMINI.md"}
 }
 
-// readJSON reads an agent's settings, comments and all. A file that is absent
-// or broken sets nothing; the agent itself reports the latter.
-func readJSON(path string, into any) {
-	data, _ := os.ReadFile(path)
-	if plain, err := hujson.Standardize([]byte(text.Decode(data))); err == nil {
-		_ = json.Unmarshal(plain, into)
-	}
-}
-
 func geminiParse(payload []byte) (message, error) {
 	var p struct {
 		message
 		Response struct {
-			Error *struct{} `json:"error"`
+			Error *json.RawMessage `json:"error"`
 		} `json:"tool_response"`
 	}
 	err := json.Unmarshal(payload, &p)
@@ -153,4 +148,34 @@ func geminiHeadless() *Headless {
 				[]string{"-p", s.Prompt, "--model=gemini-2.5-flash", "--approval-mode=yolo"}
 		},
 	}
+}
+
+func geminiActivity(s site) Active {
+	var settings struct {
+		Hooks    struct{ Enabled bool } `json:"hooksConfig"`
+		Security struct{ FolderTrust struct{ Enabled bool } }
+	}
+	settings.Hooks.Enabled, settings.Security.FolderTrust.Enabled = true, true
+	readJSON(filepath.Join(s.userDir, "settings.json"), &settings)
+	var rules map[string]string
+	readJSON(envDir("GEMINI_CLI_TRUSTED_FOLDERS_PATH", s.userDir, "trustedFolders.json"), &rules)
+	trusts := map[string]bool{}
+	for dir, rule := range rules {
+		if rule == "TRUST_PARENT" {
+			dir = filepath.Dir(dir)
+		}
+		trusts[dir] = trusts[dir] || rule != "DO_NOT_TRUST"
+	}
+	trusted, _ := nearest(trusts, s.root)
+	if !trusted && settings.Security.FolderTrust.Enabled && os.Getenv("GEMINI_CLI_TRUST_WORKSPACE") != "true" {
+		return untrustedFolder("Gemini CLI", "start `gemini` here and trust the folder")
+	}
+	switch readJSON(filepath.Join(s.root, ".gemini", "settings.json"), &settings); {
+	case !settings.Hooks.Enabled:
+		return off(Trusted, problem.New("hooks-off", "hooks are switched off in Gemini CLI's settings").
+			WithFix("remove hooksConfig.enabled"))
+	case s.user:
+		return on(Trusted, "checks are active")
+	}
+	return on(Trusted, rootOnly)
 }

@@ -17,8 +17,6 @@ type Headless struct {
 	FullWindow int
 	// SummaryMark tells a request for a summary, if that offers tools too.
 	SummaryMark string
-	// UserHooks is true if the agent takes hooks only from the person's home.
-	UserHooks bool
 }
 
 // A Stage is what a headless run is given.

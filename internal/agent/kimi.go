@@ -1,9 +1,10 @@
 package agent
 
 import (
+	"fmt"
+
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/surface"
-	"fmt"
 )
 
 func kimi() Adapter {
@@ -17,6 +18,14 @@ func kimi() Adapter {
 		renderContent:    kimiContent,
 		reload:           "restart it",
 		Headless:         kimiHeadless(),
+		UserHooks:        true,
+		activity:         func(site) Active { return on(TrustUnasked, "checks are active") },
+		exceptions: map[Capability]Claim{
+			EditFeedback:    {Note: "held until the agent tries to stop"},
+			BlockStop:       {Note: "once in a turn"},
+			StartContext:    {Note: "with the first prompt"},
+			AfterCompaction: {State: Unsupported, Note: "context returns only with the next prompt; instructions stay"},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart, unheard: true},
@@ -101,7 +110,6 @@ max_context_size = 200000
 `
 	return &Headless{
 		Shell: call("Bash", "command"), Read: call("Read", "path"), Write: call("Write", "path", "content"),
-		UserHooks: true,
 		Setup: func(s Stage) map[string]string {
 			return map[string]string{".kimi-code/config.toml": fmt.Sprintf(config, s.URL)}
 		},

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
 )
 
@@ -21,6 +22,13 @@ func kiro() Adapter {
 		renderHooks:      kiroHooks,
 		renderContent:    kiroContent,
 		reload:           "start a new session",
+		activity: func(site) Active {
+			return unsure(TrustUnknown, problem.New("agent-unverified", "Kiro's hooks follow its published format, and were never seen to run"))
+		},
+		exceptions: map[Capability]Claim{
+			DenyRead:        {State: Unsupported},
+			AfterCompaction: {State: Unsupported},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "SessionStart", moment: sessionStart},

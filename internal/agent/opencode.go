@@ -25,6 +25,10 @@ func opencode() Adapter {
 		renderContent:    opencodeContent,
 		reload:           "restart it",
 		Headless:         opencodeHeadless(),
+		activity:         func(site) Active { return on(TrustUnasked, "checks are active") },
+		exceptions: map[Capability]Claim{
+			BlockStop: {State: Unsupported, Note: "an open session is prompted again; `opencode run` just ends"},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "session.created", moment: sessionStart},

@@ -2,7 +2,10 @@ package agent
 
 import (
 	"encoding/json"
+	"net/url"
+	"path/filepath"
 	"strings"
+	"unicode"
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/problem"
@@ -20,6 +23,10 @@ func pi() Adapter {
 		renderContent:    piContent,
 		reload:           "type /reload, or restart it",
 		Headless:         piHeadless(),
+		activity:         piActivity,
+		exceptions: map[Capability]Claim{
+			Subagents: {State: Unsupported},
+		},
 		protocol: protocol{
 			hooks: []hook{
 				{name: "session_start", moment: sessionStart},
@@ -75,7 +82,18 @@ func piParse(payload []byte) (message, error) {
 }
 
 // piPath does to a path what pi does after the hook has seen it.
-func piPath(path string) string { return strings.TrimPrefix(path, "@") }
+func piPath(path string) string {
+	path = strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Zs, r) {
+			return ' '
+		}
+		return r
+	}, strings.TrimPrefix(path, "@"))
+	if u, err := url.Parse(path); err == nil && strings.HasPrefix(path, "file://") {
+		return u.Path
+	}
+	return path
+}
 
 func piHeadless() *Headless {
 	return &Headless{
@@ -98,4 +116,20 @@ func piHeadless() *Headless {
 			return []string{"PI_OFFLINE=1", "PI_TELEMETRY=0", "PI_SKIP_VERSION_CHECK=1"}, []string{"-p", s.Prompt}
 		},
 	}
+}
+
+func piActivity(s site) Active {
+	if s.user {
+		return on(TrustUnasked, "checks are active")
+	}
+	var decisions map[string]bool
+	var settings struct {
+		Default string `json:"defaultProjectTrust"`
+	}
+	readJSON(filepath.Join(s.userDir, "trust.json"), &decisions)
+	readJSON(filepath.Join(s.userDir, "settings.json"), &settings)
+	if trusted, decided := nearest(decisions, s.root); trusted || !decided && settings.Default == "always" {
+		return on(Trusted, rootOnly)
+	}
+	return untrustedFolder("pi", "start `pi` here and type /trust")
 }

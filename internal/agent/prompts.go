@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/skill"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/internal/text"
 )
@@ -35,10 +36,7 @@ func (r *renderer) prompts(noun string, items []Item) (list []prompt) {
 }
 
 func parsePrompt(noun, name, source string) prompt {
-	front, body, ok := strings.Cut(strings.ReplaceAll(source, "\r\n", "\n"), "\n---\n")
-	if !ok || !strings.HasPrefix(front, "---\n") {
-		front, body = "", source
-	}
+	front, body := skill.Split([]byte(source))
 	var fields struct {
 		Description string `yaml:"description"`
 	}

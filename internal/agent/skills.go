@@ -14,11 +14,11 @@ const sharedSkills = ".agents/skills"
 // placeSkill gives a skill to its agents through as few folders as reach them
 // all. Each skill is one link to its folder: agents skip a linked SKILL.md, and
 // some fail on a linked skills root.
-func (r *renderer) placeSkill(skill Item) {
+func (r *renderer) placeSkill(item Item) {
 	// The shared folder would show the skill to an agent that must not have
 	// it. In a person's home that includes agents that were not chosen.
 	share := !r.user && !slices.ContainsFunc(r.chosen, func(a Adapter) bool {
-		return a.sharesSkills && !skill.isFor(a.Name)
+		return a.sharesSkills && !item.isFor(a.Name)
 	})
 	start := len(r.out.Surfaces)
 	placed := func(match func(surface.Surface) bool) *surface.Surface {
@@ -28,24 +28,24 @@ func (r *renderer) placeSkill(skill Item) {
 		return nil
 	}
 	for _, a := range r.chosen {
-		at := path.Join(r.baseOf(a), "skills", skill.Name)
+		at := path.Join(r.baseOf(a), "skills", item.Name)
 		if share && a.sharesSkills {
-			at = path.Join(sharedSkills, skill.Name)
+			at = path.Join(sharedSkills, item.Name)
 		}
 		seen := placed(func(s surface.Surface) bool { return s.Path == at })
 		if seen == nil {
 			seen = placed(func(s surface.Surface) bool { return slices.Contains(s.Agents, a.alsoReads) })
 		}
 		switch {
-		case seen != nil && skill.isFor(a.Name):
+		case seen != nil && item.isFor(a.Name):
 			seen.Agents = append(seen.Agents, a.Name)
 		case seen != nil:
 			r.limit(problem.New("skill-scope", "%s also sees the skill %s, because it reads %s's folder",
-				a.Title, skill.Name, a.alsoReads).At(seen.Path))
-		case skill.isFor(a.Name):
+				a.Title, item.Name, a.alsoReads).At(seen.Path))
+		case item.isFor(a.Name):
 			r.out.Surfaces = append(r.out.Surfaces, surface.Surface{
-				Kind: a.wholeKind(), Path: at, Source: path.Join("skills", skill.Name),
-				Item: "skill:" + skill.Name, Agents: []string{a.Name},
+				Kind: a.wholeKind(), Path: at, Source: path.Join("skills", item.Name),
+				Item: "skill:" + item.Name, Agents: []string{a.Name},
 			})
 		}
 	}

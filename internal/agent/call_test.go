@@ -1,0 +1,196 @@
+package agent
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/trellis/internal/event"
+)
+
+const captures = "../../testdata/events"
+
+func adapter(t *testing.T, name string) Adapter {
+	t.Helper()
+	a, ok := Get(name)
+	if !ok {
+		t.Fatalf("no adapter for %s", name)
+	}
+	return a
+}
+
+// summary is a call on one line.
+func summary(c Call, err error) string {
+	switch {
+	case err != nil:
+		return "error: " + err.Error()
+	case !c.Known():
+		return "not listened to"
+	case c.Idle():
+		return "idle"
+	}
+	e := c.Event
+	words := []string{string(e.Kind), e.Source, "in " + e.Dir}
+	if e.Command != "" {
+		words = append(words, strconv.Quote(e.Command))
+	}
+	words = append(words, e.Paths...)
+	for word, is := range map[string]bool{"subagent": e.Subagent, "continued": e.Continued, "failed": e.Failed} {
+		if is {
+			words = append(words, "+"+word)
+		}
+	}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+// Each agent's folder of captures has a file that says what all of them mean.
+func TestCaptures(t *testing.T) {
+	for _, name := range Names() {
+		t.Run(name, func(t *testing.T) {
+			a := adapter(t, name)
+			files, _ := filepath.Glob(filepath.Join(captures, name, "*.json"))
+			var got strings.Builder
+			seen := map[event.Kind]bool{}
+			compacts := false
+			for _, file := range files {
+				payload, err := os.ReadFile(file)
+				if err != nil {
+					t.Fatal(err)
+				}
+				call, err := a.Decode("", payload, "/repo")
+				fmt.Fprintf(&got, "%s: %s\n", strings.TrimSuffix(filepath.Base(file), ".json"), summary(call, err))
+				seen[call.Event.Kind], compacts = true, compacts || call.Event.Source == "compact"
+			}
+			golden(t, filepath.Join(captures, name, "meanings.txt"), got.String())
+
+			for _, c := range Capabilities() {
+				if c.Event() != "" && a.Claim(c).State.Holds() && (!seen[c.Event()] || c == AfterCompaction && !compacts) {
+					t.Errorf("%s is claimed, and no capture shows its event", c)
+				}
+			}
+		})
+	}
+}
+
+var update = flag.Bool("update", false, "rewrite the files that tests compare with")
+
+func golden(t *testing.T, path, got string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(want), got); diff != "" {
+		t.Errorf("%s differs; if that is meant, run the test with -update (-file +now):\n%s", path, diff)
+	}
+}
+
+func TestDecode(t *testing.T) {
+	t.Setenv("HOME", "/home/user")
+	for _, tt := range []struct{ agent, entry, payload, want string }{
+		{"pi", "", `{"type":"tool_call","toolName":"write","input":{"path":"@.env"}}`, "before-edit in /repo /repo/.env"},
+		{"pi", "", `{"type":"tool_call","toolName":"read","input":{"path":"@~/.ssh/id"}}`, "before-read in /repo /home/user/.ssh/id"},
+		{"pi", "", `{"type":"tool_call","toolName":"read","input":{"path":"file:///repo/%2Eenv"}}`, "before-read in /repo /repo/.env"},
+		{"pi", "", `{"type":"tool_call","toolName":"read","input":{"path":"a\u00a0b"}}`, "before-read in /repo /repo/a b"},
+		{"claude", "PreToolUse", `{"tool_name":"Write","tool_input":{"file_path":"@x/../y"}}`, "before-edit in /repo /repo/y"},
+		{"claude", "PreToolUse", `{"tool_name":"Grep","tool_input":{"pattern":"x"}}`, "idle"},
+		{"claude", "PreToolUse", `{"tool_name":"Grep","tool_input":{"path":".env"}}`, "before-read in /repo /repo/.env"},
+		{"claude", "PreToolUse", `{"hook_event_name":"Renamed","tool_name":"Bash","tool_input":{"command":"ls"}}`, `before-shell in /repo "ls"`},
+		{"claude", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":"ls","COMMAND":"pwd"}}`, `before-shell in /repo "ls"`},
+		{"claude", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":5}}`, `error: the input of Bash has no "command"`},
+		{"claude", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":null}}`, `error: the input of Bash has no "command"`},
+		{"claude", "PreToolUse", `{}`, "error: it names no tool"},
+		{"claude", "", `null`, "error: it names no event"},
+		{"claude", "", `{"hook_event_name":"SessionStart","source":"clear"}`, "session-start startup in /repo"},
+		{"codex", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":["sh","-c","a b"]}}`, `before-shell in /repo "sh -c 'a b'"`},
+		{"gemini", "BeforeTool", `{"tool_name":"run_shell_command","tool_input":{"command":"ls","dir_path":"sub"}}`, `before-shell in /repo/sub "ls"`},
+		{"gemini", "BeforeTool", `{"tool_name":"read_many_files","tool_input":{"include":["a",".env"]}}`, "before-read in /repo /repo/a /repo/.env"},
+		{"kimi", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":"ls","cwd":"/tmp"}}`, `before-shell in /tmp "ls"`},
+		{"opencode", "", `{"input":{"tool":"bash"},"output":{"args":{"command":"ls","workdir":"sub"}},"parent":"p"}`, `before-shell in /repo/sub "ls" +subagent`},
+	} {
+		if got := summary(adapter(t, tt.agent).Decode(tt.entry, []byte(tt.payload), "/repo")); got != tt.want {
+			t.Errorf("%s %s\n got %s\nwant %s", tt.agent, tt.payload, got, tt.want)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	files, _ := filepath.Glob(filepath.Join(captures, "*", "*edit.json"))
+	for _, file := range files {
+		payload, _ := os.ReadFile(file)
+		f.Add(payload)
+	}
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		for _, a := range adapters() {
+			call, _ := a.Decode("", payload, "/repo")
+			for _, path := range append(call.Event.Paths, call.Event.Dir) {
+				if !filepath.IsAbs(path) {
+					t.Errorf("%s gave the relative path %q", a.Name, path)
+				}
+			}
+		}
+	})
+}
+
+// The forms are those that each real agent was seen to obey.
+func TestAnswer(t *testing.T) {
+	block, context := Reply{Block: "no", Context: "unsaid"}, Reply{Context: "hi"}
+	const deny = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"no"}}`
+	for _, tt := range []struct {
+		agent, event string
+		reply        Reply
+		want         Output
+	}{
+		{"claude", "PreToolUse", Reply{}, Output{}},
+		{"claude", "PreToolUse", block, Output{Stdout: deny}},
+		{"codex", "PreToolUse", block, Output{Stdout: deny}},
+		{"kimi", "PreToolUse", block, Output{Stdout: deny}},
+		{"kiro", "PreToolUse", block, Output{Stderr: "no", Status: 2}},
+		{"gemini", "BeforeTool", block, Output{Stdout: `{"decision":"deny","reason":"no"}`}},
+		{"gemini", "BeforeTool", context, Output{Stdout: `{"systemMessage":"hi"}`}},
+		{"opencode", "tool.execute.before", context, Output{Stdout: `{"notice":"hi"}`}},
+		{"pi", "tool_call", Reply{Block: "no"}, Output{Stdout: `{"block":"no"}`}},
+		{"codex", "Stop", block, Output{Stdout: `{"decision":"block","reason":"no"}`}},
+		{"codex", "PostToolUse", context, Output{Stdout: `{"hookSpecificOutput":{"hookEventName":"PostToolUse","additionalContext":"hi"}}`}},
+		{"claude", "SubagentStart", Reply{Instructions: "do", Context: "hi"},
+			Output{Stdout: `{"hookSpecificOutput":{"hookEventName":"SubagentStart","additionalContext":"do\n\nhi"}}`}},
+		{"kimi", "UserPromptSubmit", context, Output{Stdout: "hi"}},
+		{"kiro", "SessionStart", context, Output{Stdout: "hi"}},
+	} {
+		a := adapter(t, tt.agent)
+		if got := a.Answer(a.Expect(tt.event), tt.reply, ""); got != tt.want {
+			t.Errorf("%s %s:\n got %+v\nwant %+v", tt.agent, tt.event, got, tt.want)
+		}
+	}
+}
+
+func TestAnswerFitsTheAgent(t *testing.T) {
+	a := adapter(t, "claude")
+	for _, size := range []struct{ instructions, context int }{{0, 50_000}, {50_000, 10}, {50_000, 50_000}, {1500, 1500}} {
+		reply := Reply{Instructions: strings.Repeat("€", size.instructions), Context: "Branch\n" + strings.Repeat("é\n", size.context)}
+		var out hookOutput
+		if err := json.Unmarshal([]byte(a.Answer(a.Expect("SessionStart"), reply, "/whole.md").Stdout), &out); err != nil {
+			t.Fatal(err)
+		}
+		got := out.Specific.Context
+		if len(got) > 9900 || strings.ContainsRune(got, utf8.RuneError) || !strings.Contains(got, "Branch") {
+			t.Errorf("%+v: %d bytes, or a broken character, or no context", size, len(got))
+		}
+		if cut := size.instructions > 5000; cut != strings.Contains(got, "read the rest in /whole.md") {
+			t.Errorf("%+v: the pointer to the whole is there: %v", size, !cut)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package agent
+
+import "example.com/trellis/internal/event"
+
+// A State says how far a capability holds.
+type State string
+
+// A warning after the fact is never Enforced.
+const (
+	Enforced    State = "enforced"    // the agent stops the action
+	Advisory    State = "advisory"    // the text reaches the model, which may ignore it
+	Unsupported State = "unsupported" // the agent offers no way
+	Disabled    State = "disabled"    // it could hold, but is not in force here
+	Unknown     State = "unknown"
+)
+
+// Holds reports whether s is a promise that something happens.
+func (s State) Holds() bool { return s == Enforced || s == Advisory }
+
+// A Capability is one thing that Trellis may do inside an agent.
+type Capability string
+
+// The capabilities. The first three are content, and the rest need hooks.
+const (
+	Instructions    Capability = "instructions"
+	Skills          Capability = "skills"
+	Subagents       Capability = "subagents"
+	DenyShell       Capability = "deny-shell"
+	DenyRead        Capability = "deny-read"
+	DenyEdit        Capability = "deny-edit"
+	EditFeedback    Capability = "edit-feedback"
+	BlockStop       Capability = "block-stop"
+	StartContext    Capability = "start-context"
+	AfterCompaction Capability = "after-compaction"
+)
+
+// Capabilities lists them all, in the order in which reports show them.
+func Capabilities() []Capability {
+	return []Capability{
+		Instructions, Skills, Subagents,
+		DenyShell, DenyRead, DenyEdit, EditFeedback, BlockStop, StartContext, AfterCompaction,
+	}
+}
+
+// Event is what a check must listen to in order to use c, or "" for content.
+func (c Capability) Event() event.Kind {
+	switch c {
+	case DenyShell:
+		return event.BeforeShell
+	case DenyRead:
+		return event.BeforeRead
+	case DenyEdit:
+		return event.BeforeEdit
+	case EditFeedback:
+		return event.AfterEdit
+	case BlockStop:
+		return event.Stop
+	case StartContext, AfterCompaction:
+		return event.SessionStart
+	}
+	return ""
+}
+
+// A Claim is the best that a capability comes to in an agent.
+type Claim struct {
+	State State
+	Note  string // where it ends, if that is not plain
+}
+
+// Claim says what c comes to once the agent's surfaces are in place and trusted.
+func (a Adapter) Claim(c Capability) Claim {
+	claim := a.exceptions[c]
+	switch {
+	case claim.State != "":
+	case a.Headless == nil: // nobody has seen it happen
+		claim.State = Unknown
+	case c == DenyShell, c == DenyRead, c == DenyEdit, c == BlockStop:
+		claim.State = Enforced
+	default:
+		claim.State = Advisory
+	}
+	return claim
+}
