@@ -116,12 +116,24 @@ func (h Home) Current(commonDir string) (*Generation, error) {
 	if id == "" {
 		return nil, err
 	}
+	return h.CurrentOf(id)
+}
+
+// CurrentOf returns the generation in force for the group with the given id.
+func (h Home) CurrentOf(id string) (*Generation, error) {
 	g, err := h.generation(id, CurrentLink)
 	if g == nil && err == nil {
 		err = problem.Unable(problem.New("home-lost", "this group is attached, but the Trellis home no longer holds its state").
 			WithFix("run `trellis attach` to restore it, or `trellis detach`"))
 	}
 	return g, err
+}
+
+// CurrentNumber returns the number of a group's current generation, or 0.
+func (h Home) CurrentNumber(id string) int {
+	link, _ := os.Readlink(filepath.Join(h.GroupDir(id), CurrentLink))
+	n, _ := strconv.Atoi(filepath.Base(link))
+	return n
 }
 
 // CurrentUser returns the generation in force at user level, or nil.

@@ -87,8 +87,7 @@ func (h Home) ReleaseUsers() (map[string][]Use, error) {
 		if err != nil {
 			return nil, err
 		}
-		link, _ := os.Readlink(filepath.Join(h.GroupDir(place.ID), CurrentLink))
-		current := map[string]bool{}
+		inForce, current := h.CurrentNumber(place.ID), map[string]bool{}
 		for _, n := range numbers {
 			g, err := h.Generation(place.ID, n)
 			if err != nil {
@@ -98,7 +97,7 @@ func (h Home) ReleaseUsers() (map[string][]Use, error) {
 				continue
 			}
 			for _, pin := range g.Releases {
-				current[pin.Digest] = current[pin.Digest] || link == GenerationPath(n)
+				current[pin.Digest] = current[pin.Digest] || n == inForce
 			}
 		}
 		for digest, is := range current {

@@ -58,3 +58,12 @@ func (h Home) Path(elem ...string) string {
 
 // Launcher is the path that every hook calls.
 func (h Home) Launcher() string { return h.Path("bin", "trellis") }
+
+// Contents lists all that Trellis may keep in a home. Uninstalling removes
+// these and nothing else, so a package that adds to the home adds to this list.
+func Contents() []string {
+	return []string{
+		"bin/trellis", "groups", "user", "releases", "locks",
+		"allowances", "log.jsonl", "log.1.jsonl", "memory", "oauth", "probes", "secrets.json", "notes",
+	}
+}

@@ -43,7 +43,7 @@ func (s Store) Verify(digest string) []problem.Problem {
 	}
 	var found []problem.Problem
 	for _, c := range compareFiles(r.files, actual) {
-		found = append(found, damaged(r, "had "+c.path()+" "+c.verb()))
+		found = append(found, damaged(r, "had "+c.path()+" "+c.verb()).At(c.path()))
 	}
 	return found
 }

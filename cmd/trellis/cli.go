@@ -20,6 +20,14 @@ type cli struct {
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Attach   attachCmd   `cmd:"" help:"Give every worktree of a checkout its releases, or change them."`
+	Detach   detachCmd   `cmd:"" help:"Take it all away again, byte for byte."`
+	Status   statusCmd   `cmd:"" help:"Is every worktree attached and intact?"`
+	Doctor   doctorCmd   `cmd:"" help:"Check everything thoroughly, and repair it."`
+	Upgrade  upgradeCmd  `cmd:"" help:"Move to newer releases."`
+	Rollback rollbackCmd `cmd:"" help:"Undo the last attach or upgrade."`
+	Self     selfCmd     `cmd:"" help:"Choose the Trellis that hooks run, or uninstall it."`
+
 	Release releaseCmd `cmd:"" help:"Write, check, build and install releases."`
 	Check   checkCmd   `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
 	Verify  verifyCmd  `cmd:"" help:"Run the project's verifications, or reuse their receipts."`

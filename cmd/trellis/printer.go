@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -38,6 +39,42 @@ func (p *printer) line(format string, args ...any) {
 	_, _ = fmt.Fprintln(p, problem.Printable(fmt.Sprintf(format, args...)))
 }
 
+// wrapped prints text after a label, broken between words to fit the line, and
+// with later lines indented as far as the label reaches. A pipe gets whole lines.
+func (p *printer) wrapped(label, text string) { p.hang(label, len(label), len(label), text) }
+
+// hang is wrapped for a label whose width on screen is not its length.
+func (p *printer) hang(label string, width, indent int, text string) {
+	for paragraph := range strings.SplitSeq(problem.Printable(text), "\n") {
+		line, used, empty := label, width, true
+		for _, word := range words(paragraph) {
+			n := utf8.RuneCountInString(word)
+			if !empty && p.terminal && used+1+n > lineWidth {
+				_, _ = fmt.Fprintln(p, line)
+				line, used, empty = strings.Repeat(" ", indent), indent, true
+			}
+			if !empty {
+				line, used = line+" ", used+1
+			}
+			line, used, empty = line+word, used+n, false
+		}
+		_, _ = fmt.Fprintln(p, line)
+		label, width = "", 0
+	}
+}
+
+// words splits at spaces, but not inside `a command`, which is to be copied.
+func words(text string) (list []string) {
+	for word := range strings.SplitSeq(text, " ") {
+		if last := len(list) - 1; last >= 0 && strings.Count(list[last], "`")%2 == 1 {
+			list[last] += " " + word
+		} else {
+			list = append(list, word)
+		}
+	}
+	return list
+}
+
 // table prints rows in aligned columns.
 func (p *printer) table(rows [][]string) {
 	w := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
@@ -49,13 +86,14 @@ func (p *printer) table(rows [][]string) {
 
 // problems prints each problem after a label, with its fix below it.
 func (p *printer) problems(label string, c colour, ps []problem.Problem) {
+	width := len(label) + 2
 	if p.coloured {
 		label = "\x1b[" + string(c) + "m" + label + "\x1b[0m"
 	}
 	for _, pr := range ps {
-		_, _ = fmt.Fprintf(p, "%s: %s\n", label, problem.Printable(pr.String()))
+		p.hang(label+": ", width, 4, pr.String())
 		if pr.Fix != "" {
-			p.line("  fix: %s", pr.Fix)
+			p.wrapped("  fix: ", pr.Fix)
 		}
 	}
 }

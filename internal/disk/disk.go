@@ -174,6 +174,14 @@ func (b *Batch) Remove(path string) error {
 	return b.entry(opRemove, path, func() error { return os.Remove(path) })
 }
 
+// RemoveIfEmpty removes a directory that is there and holds nothing.
+func (b *Batch) RemoveIfEmpty(dir string) error {
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+		return nil
+	}
+	return b.Remove(dir)
+}
+
 // RemoveAll removes a tree, read-only directories included. It follows no link.
 func (b *Batch) RemoveAll(path string) error {
 	info, err := os.Lstat(path)

@@ -162,10 +162,7 @@ func discard(dir string) error {
 			return err
 		}
 	}
-	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
-		return batch.Remove(dir)
-	}
-	return nil
+	return batch.RemoveIfEmpty(dir)
 }
 
 func reversed(changes []Change) []Change {

@@ -70,6 +70,9 @@ func (r *Report) Fail(ps ...Problem) { r.Problems = addNew(r.Problems, ps) }
 // Limit adds limitations, each at most once.
 func (r *Report) Limit(ps ...Problem) { r.Limitations = addNew(r.Limitations, ps) }
 
+// Findings returns the report of a result that embeds one.
+func (r Report) Findings() Report { return r }
+
 // Merge adds everything in other.
 func (r *Report) Merge(other Report) {
 	r.Fail(other.Problems...)

@@ -1,0 +1,157 @@
+package attach
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+// A desired is the generation that a group should have.
+type desired struct {
+	// choice and files, the generation's folder, are nil if it is in place.
+	*choice
+	files      journal.Tree
+	id         string
+	generation *registry.Generation
+	layout     *registry.Layout
+
+	// readable says where a link of the generation can be read for now, since
+	// its release may not be installed yet.
+	readable map[string]string
+	contents map[string]journal.Tree
+}
+
+// inPlace is the desire for the generation that the group has.
+func (g *group) inPlace() *desired {
+	return &desired{id: g.id, generation: g.current, layout: g.layout}
+}
+
+func (d *desired) addFile(name string, data []byte) {
+	file := journal.FileOf(data, 0o444)
+	d.files.Add(name, file, 0o700)
+	d.layout.Files[name] = journal.One(file).Digest()
+}
+
+func (d *desired) limit(p problem.Problem) {
+	if !slices.Contains(d.layout.Limitations, p) {
+		d.layout.Limitations = append(d.layout.Limitations, p)
+	}
+}
+
+// content returns a source as a copy would present it.
+func (d *desired) content(source string) (tree journal.Tree, err error) {
+	if tree, ok := d.contents[source]; ok {
+		return tree, nil
+	}
+	tree = journal.Tree{}
+	switch dir, linked := d.readable[source]; {
+	case d.files == nil:
+		err = readCopy(tree, filepath.Join(d.generation.Dir, source))
+	case linked:
+		err = readCopy(tree, dir)
+	default:
+		for name, s := range d.files {
+			if name == source || strings.HasPrefix(name, source+"/") {
+				rel, _ := filepath.Rel(source, name)
+				tree.Add(rel, copyState(s), 0)
+			}
+		}
+	}
+	if err != nil {
+		return nil, problem.Refuse(problem.New("source-unreadable", "cannot read %s of the current generation: %v", source, unwrapPath(err)).
+			WithFix("run `trellis doctor --fix`"))
+	}
+	if d.contents == nil {
+		d.contents = map[string]journal.Tree{}
+	}
+	d.contents[source] = tree
+	return tree, nil
+}
+
+// readCopy reads the file or folder that name leads to. Releases hold no links.
+func readCopy(into journal.Tree, name string) error {
+	top, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return err
+	}
+	d := journal.NewDraft("", top)
+	tree, err := d.Tree(".")
+	for name, s := range tree {
+		into[name] = copyState(s)
+	}
+	return firstError(err, d.Err())
+}
+
+// copyState gives an entry the modes of an ordinary checkout.
+func copyState(s journal.State) journal.State {
+	switch {
+	case s.Type == journal.Dir:
+		s.Mode = 0
+	case s.Mode&0o100 != 0:
+		s.Mode = 0o755
+	default:
+		s.Mode = 0o644
+	}
+	return s
+}
+
+// unwrapPath drops the absolute path from a file error.
+func unwrapPath(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+// number gives the rendering its place among the group's generations. If one of
+// them is just the same, it is that one.
+func (o *operation) number(d *desired) error {
+	own := o.current
+	if d.id != o.id {
+		own = nil // the generation is the original's, of which this is a copy
+	}
+	for _, g := range []*registry.Generation{d.like, own} {
+		if g == nil {
+			continue
+		}
+		d.seal(g.Lineage)
+		if there, err := journal.NewDraft("", g.Dir).Tree("."); err == nil && maps.Equal(there, d.files) {
+			return nil
+		}
+	}
+
+	numbers, err := o.home.Generations(d.id)
+	if err != nil {
+		return err
+	}
+	if o.record != nil && d.id == o.id {
+		numbers = append(numbers, o.record.Generation) // worktrees may still carry it
+	}
+	next := registry.Lineage{Number: slices.Max(append(numbers, 0)) + 1, Created: time.Now().UTC().Truncate(time.Second), Operation: o.fleet}
+	switch {
+	case d.like != nil:
+		next.Parent, next.Operation = d.like.Parent, d.like.Operation
+	case own == nil:
+	case bytes.Equal(registry.Layout{Setup: d.Setup}.Encode(), registry.Layout{Setup: o.layout.Setup}.Encode()):
+		next.Parent, next.Operation = own.Parent, own.Operation // rendered afresh, but no step to undo
+	default:
+		next.Parent = own.Number
+	}
+	d.seal(next)
+	return nil
+}
+
+func (d *desired) seal(l registry.Lineage) {
+	d.generation.Lineage = l
+	d.files[registry.GenerationFile] = journal.FileOf(d.generation.Encode(), 0o444)
+	d.files[registry.LayoutFile] = journal.FileOf(d.layout.Encode(), 0o444)
+}

@@ -1,0 +1,153 @@
+package attach
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+// lockPatience is how long a command or a hook waits for another.
+const lockPatience = 15 * time.Second
+
+// The names of a journal's roots. A worktree's is its key.
+const (
+	groupRoot = "group"
+	gitRoot   = "git"
+)
+
+// A group is a scope's state, as it was found.
+type group struct {
+	Scope
+	// id is "" when nothing is attached.
+	id string
+	// record is nil when nothing is attached, or when damage says why not.
+	record *registry.Group
+	damage error
+	// current and layout are nil when the home has lost them, as lost says.
+	current *registry.Generation
+	layout  *registry.Layout
+	lost    error
+	// copied means that the id is another repository's, and moved that the home
+	// last saw this one elsewhere.
+	copied, moved bool
+}
+
+// read finds a scope's state. It takes no lock and starts no process.
+func (s Scope) read() (*group, error) {
+	g := &group{Scope: s}
+	var idErr error
+	g.id, idErr = registry.ReadID(s.repo.CommonDir)
+	g.record, g.damage = registry.ReadGroup(s.repo.CommonDir)
+	for _, err := range []error{idErr, g.damage} {
+		if err != nil && !problem.Has(err, "record-damaged") {
+			return nil, err
+		}
+	}
+	switch {
+	case g.record != nil:
+		g.id = g.record.ID
+	case g.id == "":
+		g.damage = firstError(g.damage, idErr)
+		return g, nil
+	case g.damage == nil:
+		g.damage = problem.Unable(problem.New("record-damaged", "Trellis's own %s is missing", registry.GroupFile).
+			WithFix("run %s, which writes a new one", s.command("doctor --fix")))
+	}
+
+	g.copied, g.moved = s.compareLocation(g.id)
+	if g.current, g.lost = s.home.CurrentOf(g.id); g.lost == nil {
+		g.layout, g.lost = g.current.Layout()
+	}
+	if problem.Has(g.lost, "newer-format") {
+		return nil, g.lost
+	} else if g.lost != nil {
+		g.current, g.layout = nil, nil
+	}
+	return g, nil
+}
+
+// compareLocation tells a copy from a move: the original still holds its id.
+func (s Scope) compareLocation(id string) (copied, moved bool) {
+	seen := registry.Place{ID: id, CommonDir: s.home.Location(id)}
+	if seen.CommonDir == "" || seen.CommonDir == s.repo.CommonDir {
+		return false, false
+	}
+	// The old path may now be a link to the new.
+	real, _ := filepath.EvalSymlinks(seen.CommonDir)
+	copied = seen.Holds() && real != s.repo.CommonDir
+	return copied, !copied
+}
+
+func (g *group) attached() bool { return g.id != "" || g.damage != nil }
+
+// setup is what was last chosen for the group.
+func (g *group) setup() registry.Setup {
+	switch {
+	case g.record != nil:
+		return g.record.Setup
+	case g.layout != nil:
+		return g.layout.Setup
+	}
+	return registry.Setup{}
+}
+
+// lock takes the group's lock, and deals with any journal that a kill left.
+func (s Scope) lock(ctx context.Context, patience time.Duration) (*disk.Lock, error) {
+	lock, err := s.home.LockGroup(ctx, s.repo.CommonDir, patience)
+	if err != nil || !journal.Unfinished(s.stateDir()) {
+		return lock, err
+	}
+	lock.Announce()
+	if err := s.recover(ctx); err != nil {
+		lock.Release()
+		return nil, err
+	}
+	return lock, nil
+}
+
+// recover finishes a journal that this home began in this repository. Any other
+// is reversed, within the repository alone: it came with a copy, or has outlived
+// its home, and nothing may run from a record alone.
+func (s Scope) recover(ctx context.Context) error {
+	j, err := journal.Read(s.stateDir())
+	if err != nil {
+		return err
+	}
+	l, err := s.list(ctx)
+	if err != nil {
+		return err
+	}
+	roots := journal.Roots{gitRoot: s.repo.CommonDir}
+	for _, w := range l.trees {
+		roots[w.key] = w.Root
+	}
+	if !registry.ValidID(j.Group) {
+		return j.Reverse(s.stateDir(), roots)
+	}
+	switch copied, _ := s.compareLocation(j.Group); {
+	case copied:
+	case s.home.Location(j.Group) != "":
+		roots[groupRoot] = s.home.GroupDir(j.Group)
+		return j.Finish(s.stateDir(), roots)
+	default: // the location is written first, so this folder was never in use, or is on its way out
+		var batch disk.Batch
+		if err := firstError(batch.RemoveAll(s.home.GroupDir(j.Group)), batch.Sync()); err != nil {
+			return err
+		}
+	}
+	return j.Reverse(s.stateDir(), roots)
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package attach
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/check"
+	"example.com/trellis/internal/dispatch"
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/plan"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/settings"
+	"example.com/trellis/internal/surface"
+	"example.com/trellis/registry"
+)
+
+const worktreeConfig = "config.worktree"
+
+func (in *intent) dispatchSpec(repo git.Repo) dispatch.Spec {
+	return dispatch.Spec{
+		Repo: repo, Launcher: in.home.Launcher(), GroupDir: in.home.GroupDir(in.as),
+		Events: check.Events(in.want.generation), Mode: in.want.layout.Setup.Flags.GitHooks,
+	}
+}
+
+// planGit plans the two edits in the common directory: the include of our
+// config, and the ignore rules.
+func (p *groupPlan) planGit(exclusion *plan.Exclusion) {
+	p.git = &plan.Site{Draft: p.planner.Git, Last: p.last}
+	if p.record != nil {
+		p.git.Recorded = p.record.Claims
+	}
+	if !p.user {
+		for _, file := range p.includingFiles() {
+			if p.want != nil {
+				p.git.Wanted = append(p.git.Wanted, surface.Surface{
+					Kind: surface.Block, Path: file, Item: "git hooks", Entries: []surface.Entry{dispatch.Include(p.folder.Dir)},
+				})
+			}
+		}
+		p.git.Wanted = append(p.git.Wanted, exclusion.Surfaces()...)
+	}
+	p.planner.Plan(p.git)
+	p.git.Settle(nil, p.want == nil)
+	p.gather(p.git)
+}
+
+// includingFiles lists the config files that are to include ours: the common
+// one, and a worktree's own where that would outrank it. `git worktree add`
+// copies such a file, block and all, so a block found in one is claimed.
+func (p *groupPlan) includingFiles() []string {
+	files := append([]string{"config"}, p.last...)
+	recorded := &p.git.Recorded.Owned
+	for _, w := range p.trees {
+		file := path.Join(w.key, worktreeConfig)
+		if p.id == "" || slices.ContainsFunc(*recorded, func(o registry.Owned) bool { return o.Path == file }) {
+			continue
+		}
+		block := []surface.Entry{dispatch.Include(p.home.GroupDir(p.id))}
+		if found, err := settings.Find(surface.Block, p.planner.Git.At(file).Bytes(), block); err == nil && found[0].Presence == settings.Same {
+			*recorded = append(slices.Clone(*recorded), registry.Owned{Kind: surface.Block, Path: file, Entries: block})
+		}
+	}
+	for _, o := range *recorded {
+		if path.Base(o.Path) == worktreeConfig && p.planner.Git.At(o.Path).Type == journal.File {
+			files = append(files, o.Path)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// inspectHooks asks git whether our hooks are in effect, and returns the config
+// files that outrank ours. Unless thorough, it asks once for all the worktrees
+// that have no config of their own.
+func (in *intent) inspectHooks(ctx context.Context, thorough bool) (r problem.Report, outranking []string, err error) {
+	if in.user {
+		return r, nil, nil
+	}
+	var repos []git.Repo
+	plain := false
+	for _, w := range in.trees {
+		own := exists(filepath.Join(w.GitDir, worktreeConfig))
+		if thorough || own || !plain {
+			repos = append(repos, w.Repo)
+		}
+		plain = plain || !own
+	}
+	if len(repos) == 0 {
+		repos = append(repos, in.repo)
+	}
+	for _, repo := range repos {
+		found, files, err := dispatch.Inspect(ctx, in.dispatchSpec(repo))
+		if err != nil {
+			return r, nil, err
+		}
+		for _, p := range found.Problems {
+			if p.Path != "" {
+				p.Path = in.show(repo.Dir(), p.Path)
+			}
+			r.Fail(p)
+		}
+		r.Limit(found.Limitations...)
+		for _, file := range files {
+			if rel, err := filepath.Rel(in.repo.CommonDir, file); err == nil && !slices.Contains(outranking, rel) {
+				outranking = append(outranking, rel)
+			}
+		}
+	}
+	return r, outranking, nil
+}
+
+// unignored reports surfaces that show in `git status` all the same, because a
+// "!" rule in a .gitignore beats the exclude file. Git is asked only where such
+// a rule exists.
+func (p *groupPlan) unignored(ctx context.Context) (limitations []problem.Problem, err error) {
+	for _, s := range p.sites {
+		var paths []string
+		dirs := map[string]bool{}
+		for _, o := range s.Claims.Owned {
+			if o.Kind != surface.Dir {
+				paths = append(paths, o.Path)
+			}
+			for dir := o.Path; dir != "." && !dirs[path.Dir(dir)]; dir = path.Dir(dir) {
+				dirs[path.Dir(dir)] = true
+			}
+		}
+		negates := false
+		for dir := range dirs {
+			negates = negates || !p.user && hasNegation(s.Draft.At(path.Join(dir, ".gitignore")).Content)
+		}
+		if !negates {
+			continue
+		}
+		if paths, err = s.NotIgnored(ctx, paths); err != nil {
+			return nil, err
+		} else if len(paths) > 0 {
+			limitations = append(limitations, problem.New("not-ignored",
+				"a \"!\" rule in a .gitignore makes git show this%s, and `git add -A` would stage it", andMore(len(paths)-1)).
+				At(p.show(s.Root, paths[0])).WithFix("narrow that rule, or leave the item out with --without"))
+		}
+	}
+	return limitations, nil
+}
+
+func hasNegation(rules string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(rules, "\ufeff"), "!") || strings.Contains(rules, "\n!")
+}
+
+func andMore(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" and %d more", n)
+}

@@ -1,0 +1,108 @@
+package attach
+
+import (
+	"path"
+	"slices"
+
+	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/plan"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+// keepsakes are the folders of a group's state that hold a person's work, and
+// so outlast a detach.
+func keepsakes() []string { return []string{registry.BackupsFolder, "memory", "tasks"} }
+
+// planRecords plans the records that describe the rest of the plan.
+func (p *groupPlan) planRecords() {
+	d := p.planner.Git
+	for _, key := range p.awayAndAttached() {
+		p.reportAway(key)
+	}
+	if p.want == nil {
+		p.planLeaving()
+		return
+	}
+
+	write := func(phase journal.Phase, name string, data []byte, damage error) {
+		if old := d.At(name); damage != nil && old.Type == journal.File {
+			p.Limit(problem.New("record-replaced", "a damaged record was saved as %s; what only it knew stays at detach",
+				p.saved(name, journal.One(old))))
+		}
+		d.MkdirAll(journal.Prepare, path.Dir(name), 0o700)
+		d.Set(phase, name, journal.One(journal.FileOf(data, 0o600)))
+	}
+	number := p.want.generation.Number
+	for _, s := range p.sites {
+		var record registry.Worktree
+		if s.record != nil {
+			record = *s.record
+		}
+		record.Group, record.Generation, record.Claims = p.as, number, s.Claims
+		write(journal.Record, inState(s.key, registry.WorktreeFile), record.Encode(), s.damage)
+	}
+	var record registry.Group
+	if p.record != nil {
+		record = *p.record
+	}
+	if p.want.files != nil {
+		record.Generation, record.Setup = number, p.want.layout.Setup
+	}
+	record.ID, record.Bare, record.Claims = p.as, p.bare, p.git.Claims
+	write(journal.Switch, inState(mainKey, registry.IDFile), []byte(p.as+"\n"), nil)
+	write(journal.Record, inState(mainKey, registry.GroupFile), record.Encode(), p.damage)
+	p.dropEmptyBackups()
+}
+
+func (p *groupPlan) dropEmptyBackups() {
+	if d := p.planner.Git; d.At(plan.BackupsDir).Type == journal.Dir && len(d.Names(plan.BackupsDir)) == 0 {
+		d.Set(journal.Record, plan.BackupsDir, nil)
+	}
+}
+
+// reportAway speaks of a worktree that holds surfaces and cannot be reached. A
+// locked one is expected back, so detach will not strand its surfaces.
+func (p *groupPlan) reportAway(key string) {
+	name := path.Base(key)
+	if key == mainKey {
+		name = "the main checkout"
+	}
+	found := problem.New("worktree-away", "git has a worktree (%s) that cannot be reached from here", name).
+		WithFix("if it was moved, run `git worktree repair` in it; if it is gone, `git worktree prune`")
+	if expected := key == mainKey || p.planner.Git.At(path.Join(key, "locked")).Type != journal.Absent; expected {
+		found = found.WithFix("run the command there, or when it is back; `trellis detach --purge` goes on without it")
+		if p.want == nil && !p.purge {
+			p.Fail(found)
+			return
+		}
+	}
+	p.Limit(found)
+}
+
+// planLeaving plans the removal of Trellis's state from the git directory.
+func (p *groupPlan) planLeaving() {
+	d := p.planner.Git
+	d.Set(journal.Switch, inState(mainKey, registry.IDFile), nil)
+	d.Set(journal.Record, inState(mainKey, registry.GroupFile), nil)
+	d.Set(journal.Record, inState(mainKey, registry.WorktreeFile), nil)
+	p.dropEmptyBackups()
+	for _, linked := range d.Names("worktrees") {
+		d.Sweep(inState(path.Join("worktrees", linked)))
+	}
+	for _, name := range d.Names(registry.StateFolder) {
+		if dir := inState(mainKey, name); p.purge || !slices.Contains(keepsakes(), name) || len(d.Names(dir)) == 0 {
+			d.Sweep(dir)
+		}
+	}
+}
+
+// kept lists what a detach leaves in the git directory.
+func (p *groupPlan) kept() (kept []string) {
+	for _, name := range keepsakes() {
+		if dir := inState(mainKey, name); !p.purge && len(p.planner.Git.Names(dir)) > 0 {
+			kept = append(kept, p.show(p.repo.CommonDir, dir))
+		}
+	}
+	return kept
+}

@@ -1,0 +1,86 @@
+package attach
+
+import (
+	"context"
+	"slices"
+
+	"example.com/trellis/internal/config"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+func against(p config.Policy, format string, args ...any) problem.Problem {
+	return problem.New("against-policy", format, args...).At(p.Path).
+		WithFix("take back that choice, or ask whoever keeps this policy to change it")
+}
+
+func (s *session) allowSource(source string) error {
+	for _, p := range s.policies {
+		if !p.AllowsSource(source) {
+			return problem.Refuse(against(p, "the operator does not allow releases from %s", source))
+		}
+	}
+	return nil
+}
+
+func (s *session) allowAgent(name string) error {
+	for _, p := range s.policies {
+		if !p.AllowsAgent(name) {
+			return problem.Refuse(against(p, "the operator does not allow the agent %s", name))
+		}
+	}
+	return nil
+}
+
+// addRequired adds the releases that the operator requires and nobody listed.
+func (o *operation) addRequired(ctx context.Context, c *choice, before registry.Setup) error {
+	for _, p := range o.policies {
+		for _, name := range p.Require.Releases {
+			if pinIndex(c.Releases, name) >= 0 || !c.includes(releaseKind, name, true) {
+				continue
+			}
+			var r pinned
+			var err error
+			if held := pinIndex(before.Releases, name); held >= 0 {
+				r, err = o.restore(ctx, c, before.Releases[held])
+			} else {
+				r, err = o.fetchPinned(ctx, name, "/", "")
+			}
+			if err != nil {
+				return problem.Refuse(against(p, "the operator requires the release %s, which is not installed", name).
+					WithFix("add it with `trellis attach --release REF`"))
+			}
+			r.vouched = true
+			c.Releases, c.releases = append(c.Releases, r.pin), append(c.releases, r)
+		}
+	}
+	return nil
+}
+
+// breaches lists where a generation goes against the operator's policies.
+func (s *session) breaches(g *registry.Generation) (found []problem.Problem) {
+	add := func(err error) {
+		if err != nil {
+			found = append(found, problem.From(err).Problems...)
+		}
+	}
+	for _, name := range g.Agents {
+		add(s.allowAgent(name))
+	}
+	for _, pin := range g.Releases {
+		add(s.allowSource(pin.Source))
+	}
+	for _, p := range s.policies {
+		for _, name := range p.Require.Releases {
+			if pinIndex(g.Releases, name) < 0 {
+				found = append(found, against(p, "the operator requires the release %s", name))
+			}
+		}
+		for _, name := range p.Require.Checks {
+			if !slices.ContainsFunc(g.Checks, func(c registry.Check) bool { return c.Name == name && c.RequiredBy != "" }) {
+				found = append(found, against(p, "the operator requires the check %s", name))
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,172 @@
+package attach
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/check"
+	"example.com/trellis/internal/config"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
+// The kinds of item that --with and --without take.
+const (
+	agentKind        = "agent"
+	checkKind        = "check"
+	commandKind      = "command"
+	instructionsKind = "instructions" // by the name of their release
+	releaseKind      = "release"
+	skillKind        = "skill"
+	subagentKind     = "subagent"
+)
+
+func itemKinds() []string {
+	return []string{agentKind, checkKind, commandKind, instructionsKind, releaseKind, skillKind, subagentKind}
+}
+
+// itemsOf lists a release's items of one kind.
+func itemsOf(r *release.Release, kind string) []release.Item {
+	switch kind {
+	case skillKind:
+		return r.Skills
+	case subagentKind:
+		return r.Subagents
+	case commandKind:
+		return r.Commands
+	}
+	return nil
+}
+
+// parseRules orders one command's items so that the more exact wins, and
+// between equals --with: `--without 'skill:*' --with skill:pdf` leaves pdf.
+func parseRules(with, without []string) ([]registry.Rule, error) {
+	var rules []registry.Rule
+	for i, item := range slices.Concat(without, with) {
+		kind, glob, ok := strings.Cut(item, ":")
+		switch {
+		case !ok || glob == "" || !doublestar.ValidatePattern(glob):
+			return nil, problem.Unable(problem.New("usage", "%q is not an item", item).
+				WithFix("write KIND:NAME, such as skill:pdf, check:large-files, release:standard or agent:pi"))
+		case !slices.Contains(itemKinds(), kind):
+			return nil, problem.Unable(problem.Unknown("kind of item", kind, itemKinds()))
+		}
+		rules = append(rules, registry.Rule{With: i >= len(without), Kind: kind, Glob: glob})
+	}
+	exactness := func(r registry.Rule) int {
+		if isGlob(r.Glob) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(rules, func(a, b registry.Rule) int { return cmp.Compare(exactness(a), exactness(b)) })
+	return rules, nil
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, `*?[{\`) }
+
+func matches(glob, name string) bool { return doublestar.MatchUnvalidated(glob, name) }
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return matches(glob, name) })
+}
+
+// withRule adds a rule. One that is already in force keeps its place, so that
+// the same command twice changes nothing.
+func withRule(rules []registry.Rule, rule registry.Rule) []registry.Rule {
+	if i := slices.Index(rules, rule); i >= 0 && !slices.ContainsFunc(rules[i:], func(later registry.Rule) bool {
+		return later.Kind == rule.Kind && later.With != rule.With &&
+			(matches(later.Glob, rule.Glob) || matches(rule.Glob, later.Glob) || isGlob(later.Glob) && isGlob(rule.Glob))
+	}) {
+		return rules
+	}
+	return append(withoutRule(rules, rule.Kind, rule.Glob), rule)
+}
+
+func withoutRule(rules []registry.Rule, kind, glob string) []registry.Rule {
+	return slices.DeleteFunc(rules, func(r registry.Rule) bool { return r.Kind == kind && r.Glob == glob })
+}
+
+func (c *choice) addRule(rule registry.Rule) { c.Flags.Rules = withRule(c.Flags.Rules, rule) }
+
+// includes applies the rules to an item that the layers below them include, or
+// do not.
+func (c *choice) includes(kind, name string, below bool) bool {
+	for _, r := range slices.Backward(c.Flags.Rules) {
+		if r.Kind == kind && matches(r.Glob, name) {
+			return r.With
+		}
+	}
+	return below
+}
+
+// includesItem reports whether the group gets a part of a release.
+func (c *choice) includesItem(kind, name string) bool {
+	included := true
+	if kind == skillKind {
+		included = passes(c.projectFile().Skills, name, passes(c.Defaults.Skills, name, true))
+	}
+	return c.includes(kind, name, included)
+}
+
+func passes(f config.Filter, name string, below bool) bool {
+	return matchesAny(f.With, name) || below && !matchesAny(f.Without, name)
+}
+
+// names lists every item of one kind that a rule could mean.
+func (c *choice) names(kind string) []string {
+	var names []string
+	switch kind {
+	case agentKind:
+		names = agent.Names()
+	case checkKind:
+		names = slices.AppendSeq(slices.AppendSeq(check.Names(), maps.Keys(c.Defaults.Checks)), maps.Keys(c.projectFile().Checks))
+	case releaseKind:
+		names = c.listed()
+	}
+	for _, r := range c.releases {
+		if kind == checkKind {
+			names = slices.AppendSeq(names, maps.Keys(r.Checks))
+		} else if kind == instructionsKind && r.Instructions {
+			names = append(names, r.pin.Name)
+		}
+		for _, item := range itemsOf(r.Release, kind) {
+			names = append(names, item.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// checkRules refuses a new rule that matches nothing, which is most likely a
+// slip, and reports a filter in a file that does.
+func (o *operation) checkRules(c *choice, rules []registry.Rule, before registry.Setup) error {
+	for _, rule := range rules {
+		known := c.names(rule.Kind)
+		if rule.Kind == agentKind {
+			known = append(known, before.Agents...)
+		}
+		undoes := slices.ContainsFunc(before.Flags.Rules, func(r registry.Rule) bool { return r.Kind == rule.Kind && r.Glob == rule.Glob })
+		if undoes || slices.ContainsFunc(known, func(name string) bool { return matches(rule.Glob, name) }) {
+			continue
+		}
+		unknown := problem.Unknown(rule.Kind, rule.Glob, c.names(rule.Kind))
+		if o.fleet == "" {
+			return problem.Unable(unknown)
+		}
+		o.result.Limit(unknown) // other groups may have it
+	}
+	skills, filter := c.names(skillKind), c.projectFile().Skills
+	for _, glob := range slices.Concat(filter.With, filter.Without) {
+		if !slices.ContainsFunc(skills, func(name string) bool { return matches(glob, name) }) {
+			o.result.Limit(problem.Unknown(skillKind, glob, skills).At(projectFile))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package attach
+
+import (
+	"path/filepath"
+
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+// A Scope is what one operation acts on: a group, or the user's home.
+type Scope struct {
+	home registry.Home
+	// repo is where the command was started. At user level it is a stand-in,
+	// whose git directory is in the home and whose top is the file system's.
+	repo git.Repo
+	user bool
+}
+
+// Open returns the scope of the group that holds dir.
+func Open(home registry.Home, dir string) (Scope, error) {
+	repo, err := git.Find(dir)
+	return Scope{home: home, repo: repo}, err
+}
+
+// User returns the scope of the agents' user-level settings.
+func User(home registry.Home) Scope {
+	return Scope{home: home, repo: git.Repo{Root: "/", GitDir: home.UserDir(), CommonDir: home.UserDir()}, user: true}
+}
+
+// at returns the scope of a group that the home knows.
+func at(home registry.Home, place registry.Place) (Scope, error) {
+	if !place.Holds() {
+		return Scope{}, problem.Refuse(groupMissing())
+	}
+	if place.CommonDir == home.UserDir() {
+		return User(home), nil
+	}
+	dir := place.CommonDir
+	if main, ok := git.At(filepath.Dir(dir)); ok && main.GitDir == dir {
+		return Scope{home: home, repo: main}, nil
+	}
+	return Scope{home: home, repo: git.Repo{GitDir: dir, CommonDir: dir}}, nil
+}
+
+func groupMissing() problem.Problem {
+	return problem.New("group-missing", "the checkout is no longer here").
+		WithFix("if it was moved, run `trellis attach` in it; else `trellis doctor --all --fix` forgets it")
+}
+
+func (s Scope) stateDir() string { return registry.StateDir(s.repo.CommonDir) }
+
+// command spells a trellis command for this scope, for use in a fix.
+func (s Scope) command(words string) string {
+	if s.user {
+		words += " --user"
+	}
+	return "`trellis " + words + "`"
+}
+
+func (s Scope) notAttached() problem.Problem {
+	what := "this repository is not attached"
+	if s.user {
+		what = "nothing is attached at user level"
+	}
+	return problem.New("not-attached", "%s", what).WithFix("run %s", s.command("attach"))
+}

@@ -1,0 +1,62 @@
+package attach
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/plan"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
+// Uninstall detaches every group and, if all could be, removes the home.
+func Uninstall(ctx context.Context, home registry.Home, opts DetachOptions) (*Fleet[Result], error) {
+	if !exists(string(home)) {
+		return &Fleet[Result]{Groups: []Member[Result]{}}, nil
+	}
+	if !opts.DryRun {
+		s := &session{Control: opts.Control, answers: map[string]error{}}
+		if err := s.ask(ctx, "Uninstall?", []string{
+			"every group will be detached",
+			"the Trellis home will be removed, with its releases, stored secrets and user memory",
+		}); err != nil {
+			return nil, err
+		}
+	}
+	forgotten, err := forgetMissing(ctx, home, opts.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	fleet, err := DetachAll(ctx, home, opts)
+	if err != nil {
+		return nil, err
+	}
+	fleet.Limit(forgotten...)
+	fleet.Problems = slices.DeleteFunc(fleet.Problems, func(p problem.Problem) bool { return p.Code == groupMissing().Code })
+	if backups := home.Path("user", plan.BackupsDir); !opts.DryRun && exists(backups) {
+		fleet.Fail(problem.New("backup-kept", "files of yours that could not be put back are in the Trellis home").At(backups).
+			WithFix("take what you need, then run the command again with --purge"))
+	}
+	if opts.DryRun || len(fleet.Problems) > 0 {
+		return fleet, nil
+	}
+
+	// TRELLIS_HOME may name a folder that holds other things too.
+	var batch disk.Batch
+	for _, name := range registry.Contents() {
+		if err := batch.RemoveAll(home.Path(name)); err != nil {
+			return nil, err
+		}
+	}
+	if err := batch.RemoveIfEmpty(filepath.Dir(home.Launcher())); err != nil {
+		return nil, err
+	}
+	left, _ := os.ReadDir(string(home))
+	for _, e := range left {
+		fleet.Limit(problem.New("not-ours", "this is not Trellis's, so it stays").At(home.Path(e.Name())))
+	}
+	return fleet, batch.RemoveIfEmpty(string(home))
+}

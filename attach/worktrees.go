@@ -1,0 +1,113 @@
+package attach
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/git"
+)
+
+// A worktree is one place that holds a group's surfaces.
+type worktree struct {
+	git.Repo
+	// key is its git directory, from the common one. Unlike its path, that does
+	// not change when the worktree or the repository moves.
+	key string
+}
+
+const mainKey = "."
+
+func worktreeOf(repo git.Repo) worktree {
+	key, _ := filepath.Rel(repo.CommonDir, repo.GitDir)
+	return worktree{Repo: repo, key: key}
+}
+
+// A listing is a group's worktrees, the main checkout first.
+type listing struct {
+	trees []worktree
+	bare  bool
+	// base is what paths in a report start from.
+	base string
+	// away has the keys of worktrees that git knows but that cannot be reached.
+	away []string
+}
+
+// list asks git for the group's worktrees. A copied repository lists the
+// original's, so only those whose .git points back here count.
+func (s Scope) list(ctx context.Context) (listing, error) {
+	if s.user {
+		return listing{trees: []worktree{worktreeOf(s.repo)}, base: "/"}, nil
+	}
+	roots, bare, err := s.repo.Worktrees(ctx)
+	if err != nil {
+		return listing{}, err
+	}
+	l := listing{bare: bare, base: s.repo.CommonDir}
+	seen := map[string]bool{mainKey: bare}
+	// A worktree that was moved behind git's back is known only if we are in it.
+	for _, root := range append(roots, s.repo.Root) {
+		real, err := filepath.EvalSymlinks(root)
+		if root == "" || err != nil {
+			continue
+		}
+		repo, ok := git.At(real)
+		if w := worktreeOf(repo); ok && repo.CommonDir == s.repo.CommonDir && !seen[w.key] {
+			seen[w.key] = true
+			if !w.beingMade() {
+				l.trees = append(l.trees, w)
+			}
+		}
+	}
+	slices.SortFunc(l.trees, func(a, b worktree) int { return cmp.Compare(a.key, b.key) })
+	if len(l.trees) > 0 && l.trees[0].key == mainKey {
+		l.base = l.trees[0].Root
+	}
+
+	keys := []string{mainKey}
+	linked, _ := os.ReadDir(filepath.Join(s.repo.CommonDir, "worktrees"))
+	for _, entry := range linked {
+		keys = append(keys, path.Join("worktrees", entry.Name()))
+	}
+	l.away = slices.DeleteFunc(keys, func(key string) bool { return seen[key] })
+	return l, nil
+}
+
+// beingMade reports whether `git worktree add` is still checking files out. No
+// index says yet which of them are tracked, so its own hook must attach it.
+func (w worktree) beingMade() bool {
+	reason, _ := os.ReadFile(filepath.Join(w.GitDir, "locked"))
+	return exists(filepath.Join(w.GitDir, "locked")) && !exists(filepath.Join(w.GitDir, "index")) &&
+		(strings.HasPrefix(string(reason), "initializing") || exists(filepath.Join(w.GitDir, "index.lock")))
+}
+
+// show gives a path as reports do: from the main checkout, or from "~".
+func (l listing) show(elem ...string) string {
+	name := filepath.Join(elem...)
+	if l.base == "/" {
+		if rest, ok := strings.CutPrefix(name, realHome()+"/"); ok {
+			return "~/" + rest
+		}
+		return name
+	}
+	if rel, err := filepath.Rel(l.base, name); err == nil {
+		return rel
+	}
+	return name
+}
+
+// realHome is the person's home folder, with no link in its path.
+func realHome() string {
+	home, _ := os.UserHomeDir()
+	real, _ := filepath.EvalSymlinks(home)
+	return cmp.Or(real, home)
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/trellis/attach"
+)
+
+// listedSteps is how many steps are spelled out, outside a dry run.
+const listedSteps = 20
+
+// result prints what an operation did to one group.
+func (p *printer) result(verb string, r *attach.Result) {
+	where := "the user level"
+	if !r.User {
+		where = count(len(r.Worktrees), "worktree")
+	}
+	switch {
+	case !r.Changed && r.Attached:
+		p.line("Nothing to change in %s.", where)
+	case !r.Changed:
+		p.line("Nothing is attached here.")
+	case r.DryRun:
+		p.line("Dry run: nothing was changed. The plan for %s:", where)
+		p.steps(r.Steps, len(r.Steps))
+	default:
+		p.line("%s %s.", verb, where)
+	}
+	p.summary(r.Summary, r.AgentsFrom)
+	p.moves(r.Moves)
+	if !r.DryRun {
+		p.steps(slices.DeleteFunc(slices.Clone(r.Steps), func(s attach.Step) bool {
+			return s.Action != "back-up" && s.Action != "restore" && s.Action != "save"
+		}), listedSteps)
+	}
+	p.aftermath(r)
+}
+
+func (p *printer) aftermath(r *attach.Result) {
+	if r.DryRun && len(r.Consent) > 0 {
+		p.line("It would ask, because:")
+		for _, stake := range r.Consent {
+			p.line("  %s", stake)
+		}
+	}
+	if !r.DryRun && len(r.Reload) > 0 {
+		p.line("For an open session to see this:")
+		for _, name := range slices.Sorted(maps.Keys(r.Reload)) {
+			p.field(name, r.Reload[name])
+		}
+	}
+	if r.Launcher != "" {
+		p.wrapped("Launcher: ", r.Launcher+".")
+	}
+	if len(r.Kept) > 0 {
+		p.wrapped("Kept: ", strings.Join(r.Kept, ", ")+". `trellis detach --purge` removes that too.")
+	}
+}
+
+func (p *printer) steps(steps []attach.Step, limit int) {
+	for _, s := range steps[:min(len(steps), limit)] {
+		p.line("  %-9s %s", s.Action, s.Path)
+	}
+	if len(steps) > limit {
+		p.line("  and %d more", len(steps)-limit)
+	}
+}
+
+func (p *printer) summary(s attach.Summary, agentsFrom string) {
+	if !s.Attached {
+		return
+	}
+	agents := cmp.Or(strings.Join(s.Agents, ", "), "none")
+	if agentsFrom != "" {
+		agents += " (" + agentsFrom + ")"
+	}
+	p.field("agents", agents)
+	p.field("releases", cmp.Or(releaseList(s.Releases), "none"))
+	if !s.User {
+		p.field("checks", cmp.Or(strings.Join(s.Checks, ", "), "none"))
+	}
+}
+
+func (p *printer) field(name, value string) { p.wrapped(fmt.Sprintf("  %-9s ", name), value) }
+
+func (p *printer) repairs(r *attach.Result) {
+	switch {
+	case !r.Changed:
+		p.line("Nothing to repair.")
+	case r.DryRun:
+		p.line("Dry run: nothing was changed. The repair would be:")
+		p.steps(r.Steps, len(r.Steps))
+	default:
+		p.line("Repaired.")
+		p.steps(r.Steps, listedSteps)
+	}
+}
+
+// status prints how one group stands.
+func (p *printer) status(st *attach.Status) {
+	if !st.Attached {
+		return
+	}
+	whole := 0
+	for _, w := range st.Worktrees {
+		if w.State == "attached" {
+			whole++
+		}
+	}
+	switch {
+	case st.Generation == 0:
+		p.line("Attached, but not in working order.")
+	case st.User:
+		p.line("The user level is attached, at generation %d.", st.Generation)
+	default:
+		p.line("%d of %s attached and intact, at generation %d.", whole, count(len(st.Worktrees), "worktree"), st.Generation)
+	}
+	p.summary(st.Summary, "")
+	if len(st.Activity) > 0 {
+		p.line("Checks inside each agent:")
+	}
+	for _, a := range st.Activity {
+		p.field(a.Agent, strings.TrimSuffix(a.State+": "+a.Detail, ": "))
+	}
+}
+
+func (p *printer) fleetStatus(fleet *attach.Fleet[attach.Status]) {
+	if len(fleet.Groups) == 0 {
+		p.line("No group is attached.")
+		return
+	}
+	rows := [][]string{{"GROUP", "TREES", "HEALTH", "AGENTS", "RELEASES"}}
+	for _, m := range fleet.Groups {
+		health := "ok"
+		if !m.Valid {
+			health = count(len(m.Problems), "problem")
+		}
+		row := []string{tilde(m.Group), "-", health}
+		if st := m.Result; st != nil {
+			row = []string{row[0], strconv.Itoa(len(st.Worktrees)), health, strings.Join(st.Agents, ","), releaseList(st.Releases)}
+		}
+		rows = append(rows, row)
+	}
+	p.table(rows)
+}
+
+// fleetResult accounts for every group of an operation.
+func (p *printer) fleetResult(verb string, fleet *attach.Fleet[attach.Result]) {
+	var rows [][]string
+	var all attach.Result
+	var moves []attach.Move
+	changed, failed := 0, 0
+	for _, m := range fleet.Groups {
+		outcome := "unchanged"
+		switch r := m.Result; {
+		case r == nil && m.Valid:
+			outcome = "not concerned"
+		case r == nil:
+			outcome = "not done: " + m.Problems[0].Code
+			failed++
+		case r.Changed:
+			if outcome = strings.ToLower(verb); r.DryRun {
+				outcome = "would be " + outcome
+			}
+			changed++
+			all.DryRun, all.Launcher = r.DryRun, cmp.Or(all.Launcher, r.Launcher)
+			all.Consent = slices.Compact(slices.Sorted(slices.Values(append(all.Consent, r.Consent...))))
+			if all.Reload == nil {
+				all.Reload = map[string]string{}
+			}
+			maps.Copy(all.Reload, r.Reload)
+			for _, kept := range r.Kept {
+				all.Kept = append(all.Kept, tilde(m.Group)+"/"+kept)
+			}
+			for _, move := range r.Moves {
+				if !slices.ContainsFunc(moves, func(m attach.Move) bool {
+					return m.Release == move.Release && m.From == move.From && m.To == move.To
+				}) {
+					moves = append(moves, move)
+				}
+			}
+		}
+		rows = append(rows, []string{tilde(m.Group), outcome})
+	}
+	p.table(rows)
+	p.line("%s: %d changed, %d unchanged, %d not done.", count(len(rows), "group"), changed, len(rows)-changed-failed, failed)
+	p.moves(moves)
+	p.aftermath(&all)
+}
+
+func (p *printer) moves(moves []attach.Move) {
+	for _, m := range moves {
+		if m.From == "" {
+			continue // the summary shows what is new
+		}
+		p.line("%s: %s -> %s", m.Release, m.From, cmp.Or(m.To, "dropped"))
+		for _, change := range m.Changes {
+			p.wrapped("  ", change)
+		}
+	}
+}
+
+func releaseList(releases []attach.Release) string {
+	names := make([]string, len(releases))
+	for i, r := range releases {
+		names[i] = r.Name + "@" + r.Version
+	}
+	return strings.Join(names, ", ")
+}
+
+// tilde shortens a path in the person's home folder.
+func tilde(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+"/") {
+		return "~" + strings.TrimPrefix(path, home)
+	}
+	return path
+}
+
+func isAre(n int) string {
+	if n == 1 {
+		return "is 1"
+	}
+	return "are " + strconv.Itoa(n)
+}
