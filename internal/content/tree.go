@@ -201,6 +201,13 @@ func (t *Tree) find(path string) *file {
 	return nil
 }
 
+// Ignores reports whether an absolute path lies in the worktree, and yet is not
+// among its files.
+func (t *Tree) Ignores(path string) bool {
+	rel, err := filepath.Rel(t.repo.Root, path)
+	return err == nil && filepath.IsLocal(rel) && t.find(rel) == nil
+}
+
 func (t *Tree) abs(path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -16,13 +16,17 @@ import (
 // What those start in turn cannot be known without running them.
 type programs struct {
 	dir   string            // where the command has changed to
+	lost  bool              // it has changed to a folder that only running it would show
 	env   []string          // its environment, with its own assignments last
 	files map[string]string // by the word that names them
-	doubt string            // why the list may not be whole
+	// later marks the words that follow an earlier command, which may build them.
+	later map[string]bool
+	calls int
+	doubt string // why the list may not be whole
 }
 
 func findPrograms(command, root string, env []string) *programs {
-	p := &programs{dir: root, env: append(slices.Clip(env), "PWD="+root), files: map[string]string{}}
+	p := &programs{dir: root, env: append(slices.Clip(env), "PWD="+root), files: map[string]string{}, later: map[string]bool{}}
 	p.script(command)
 	return p
 }
@@ -59,10 +63,12 @@ func (p *programs) walk(top syntax.Node) {
 			}
 			var words []string
 			for _, arg := range n.Args {
-				more, _ := expand.Fields(p.config(), arg) // an argument may stay unknown
+				more, err := expand.Fields(p.config(), arg) // an argument may stay unknown
+				p.lost = p.lost || err != nil && words[0] == "cd"
 				words = append(words, more...)
 			}
 			p.call(words)
+			p.calls++
 		}
 		return true
 	})
@@ -95,6 +101,9 @@ func (p *programs) call(words []string) {
 	if name == "cd" && operand >= 0 {
 		p.dir = p.abs(args[operand])
 		return
+	}
+	if p.lost && strings.Contains(name, "/") && !filepath.IsAbs(name) {
+		p.doubt = "its command chooses a folder as it runs"
 	}
 	p.add(name, p.lookPath(name))
 	if operand < 0 {
@@ -133,7 +142,7 @@ func (p *programs) add(name, path string) {
 	if path == "" || p.files[name] == path {
 		return
 	}
-	p.files[name] = path
+	p.files[name], p.later[name] = path, p.calls > 0
 	f, err := os.Open(path)
 	if err != nil {
 		return

@@ -141,6 +141,7 @@ func TestWhatCannotBePinned(t *testing.T) {
 		{"", config.Verify{Inputs: []string{"*.nothing"}}, "its inputs match no file"},
 		{"", config.Verify{Inputs: []string{"b.md", "../up"}}, "the input ../up is not a glob inside the worktree"},
 		{"", config.Verify{Run: "$(echo true)"}, "its command chooses a program as it runs"},
+		{"", config.Verify{Run: "cd $(echo /bin) && ./sh -c :"}, "its command chooses a folder as it runs"},
 		{"", config.Verify{Run: "echo x > b.md; echo two > b.md"}, "something wrote to b.md during the run"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -186,6 +187,18 @@ func TestProgramsEnvironmentAndDefinition(t *testing.T) {
 		p.expect(step.want)
 	}
 	p.sh("! grep -r 'a private value' .git/trellis")
+}
+
+func TestProgramThatTheCommandBuilds(t *testing.T) {
+	p := newProject(t, "mkdir out", config.Verify{Run: `echo ": $$" > out/t && chmod +x out/t && out/t`})
+	p.verify(Options{})
+	p.expect("valid")
+	p.sh("echo >> out/t")
+	p.expect("stale: the program out/t changed")
+	p.def.Run = "out/t; echo >> out/t"
+	if r := p.verify(Options{}); r.State != Stale {
+		t.Errorf("a program that changed after it started: %s", r.Status)
+	}
 }
 
 func TestFindPrograms(t *testing.T) {

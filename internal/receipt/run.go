@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"time"
 
 	"example.com/trellis/internal/config"
@@ -85,21 +86,7 @@ func (v *Verifier) Verify(ctx context.Context, name string, o Options) (Result, 
 		return Result{}, err
 	}
 	r, before := result.Receipt, s.subject
-	r.parts, r.Identity = before.identity, before.digest()
-
-	v.Close()
-	v.tree = nil
-	if after, err := v.subject(ctx, name); err != nil {
-		r.Disturbed = "its inputs could not be read after the run (" + err.Error() + ")"
-	} else if result.subject = after; after.digest() != r.Identity {
-		r.Disturbed = Brief(after.since(before.identity, before.inputs)) + " during the run"
-	} else if paths := after.inputs.Rewritten(before.inputs); len(paths) > 0 {
-		// An edit that was undone in time leaves no other trace.
-		r.Disturbed = "something wrote to " + Brief(paths) + " during the run"
-	}
-	if r.Outcome == Interrupted {
-		r.Disturbed = ""
-	}
+	result.subject = v.lookAgain(ctx, name, before, r)
 	if result.judge(); result.Passed() && result.Identity() != r.Identity {
 		result.State = Stale
 	}
@@ -111,6 +98,33 @@ func (v *Verifier) Verify(ctx context.Context, name string, o Options) (Result, 
 		}
 	}
 	return result, nil
+}
+
+// lookAgain returns the subject after a run, and notes in r what the run was on
+// and whether that held still.
+func (v *Verifier) lookAgain(ctx context.Context, name string, before *subject, r *Receipt) *subject {
+	v.Close()
+	v.tree = nil
+	r.parts = before.identity
+	r.parts.Programs = maps.Clone(before.Programs)
+	after, err := v.subject(ctx, name)
+	if err != nil {
+		after = before
+	}
+	for _, word := range after.products {
+		r.parts.Programs[word] = after.Programs[word] // in `make && out/test`, the new one ran
+	}
+	r.Identity = r.parts.digest()
+	switch rewritten := after.inputs.Rewritten(before.inputs); {
+	case r.Outcome == Interrupted:
+	case err != nil:
+		r.Disturbed = "its inputs could not be read after the run (" + err.Error() + ")"
+	case after.digest() != r.Identity:
+		r.Disturbed = Brief(after.since(r.parts, before.inputs)) + " during the run"
+	case len(rewritten) > 0: // an edit that was undone in time leaves no other trace
+		r.Disturbed = "something wrote to " + Brief(rewritten) + " during the run"
+	}
+	return after
 }
 
 func (v *Verifier) run(ctx context.Context, name string, output io.Writer) (*Receipt, error) {

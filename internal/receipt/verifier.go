@@ -122,6 +122,9 @@ type subject struct {
 	inputs *content.Snapshot
 	// unpinned says why a pass on this identity could not be reused.
 	unpinned []string
+	// products are the programs that the command may itself have built: ignored
+	// files in the worktree, started after some other program.
+	products []string
 }
 
 func (v *Verifier) subject(ctx context.Context, name string) (*subject, error) {
@@ -160,6 +163,9 @@ func (v *Verifier) subject(ctx context.Context, name string) (*subject, error) {
 		// But /bin and /usr/bin are often one folder, in either order on PATH.
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(found.files[word]))
 		s.Programs[word] = digest(dir, sum)
+		if found.later[word] && v.tree.Ignores(found.files[word]) {
+			s.products = append(s.products, word)
+		}
 	}
 	return s, nil
 }
