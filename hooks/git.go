@@ -24,6 +24,7 @@ type gitCall struct {
 	args   []string
 	stdin  io.Reader
 	stderr io.Writer
+	ensure func(context.Context, registry.Home, git.Repo) (problem.Report, error)
 }
 
 // isGitCall reports whether git could have made this call.
@@ -32,7 +33,7 @@ func isGitCall(hook string, args []string) bool {
 	case event.PreCommit:
 		return len(args) == 0
 	case event.CommitMsg:
-		return len(args) == 1 && args[0] != "--help" && args[0] != "-h"
+		return len(args) == 1 && !isHelp(args[0])
 	case event.PrePush:
 		return len(args) == 2
 	case dispatch.PostCheckout:
@@ -59,10 +60,12 @@ func runGit(ctx context.Context, call gitCall) (exitCode int) {
 	if err != nil {
 		return call.unchecked(err)
 	}
+	warnings := call.tend(ctx, home, repo)
 	g, err := current(home, repo)
 	if err != nil {
-		return call.unchecked(err)
+		return call.unchecked(err) // which is the cause of the warnings too
 	}
+	call.warn(warnings...)
 	if call.hook == dispatch.PostCheckout {
 		return 0
 	}
@@ -75,6 +78,33 @@ func runGit(ctx context.Context, call gitCall) (exitCode int) {
 		return call.fail(err)
 	}
 	return call.answer(check.Run(ctx, in), g)
+}
+
+// tend attaches the worktree if that is needed, and looks at the shims: one
+// that was replaced cannot say so itself. Whatever happens is only a warning.
+func (c gitCall) tend(ctx context.Context, home registry.Home, repo git.Repo) (warnings []problem.Problem) {
+	defer func() {
+		if r := recover(); r != nil {
+			warnings = append(warnings, problem.New("attach-failed", "a bug in Trellis kept it from attaching this worktree: %v", r).
+				WithFix("run `trellis doctor --fix`"))
+		}
+	}()
+	if repo.Borrowed {
+		repo = git.Repo{GitDir: repo.CommonDir, CommonDir: repo.CommonDir}
+	}
+	r, err := c.ensure(ctx, home, repo)
+	warnings = slices.Concat(r.Problems, r.Limitations)
+	if err != nil {
+		for _, p := range problem.From(err).Problems {
+			p.Message = "could not attach this worktree: " + p.Message
+			warnings = append(warnings, p)
+		}
+	}
+	if id, _ := registry.ReadID(repo.CommonDir); id != "" {
+		warnings = append(warnings, dispatch.Replaced(home.GroupDir(id),
+			string(event.PreCommit), string(event.CommitMsg), string(event.PrePush), dispatch.PostCheckout)...)
+	}
+	return warnings
 }
 
 // current returns the generation of a group that ought to be attached.
@@ -134,7 +164,11 @@ func (c gitCall) answer(v event.Verdict, g *registry.Generation) (exitCode int) 
 			c.warn(f.Problem)
 			continue
 		}
-		c.say(f.Check+": ", f.Problem)
+		if strings.HasPrefix(f.String(), f.Check+" ") {
+			c.say("", f.Problem)
+		} else {
+			c.say(f.Check+": ", f.Problem)
+		}
 		if !slices.Contains(blockers, f.Check) {
 			blockers = append(blockers, f.Check)
 		}

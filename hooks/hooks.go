@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"example.com/trellis/attach"
 	"example.com/trellis/registry"
 )
 
@@ -25,7 +26,7 @@ func Main(args []string) (exitCode int, ok bool) {
 	caller, name, args := args[0], args[1], args[2:]
 	switch {
 	case caller == "git" && isGitCall(name, args):
-		return runGit(ctx, gitCall{hook: name, args: args, stdin: os.Stdin, stderr: os.Stderr}), true
+		return runGit(ctx, gitCall{hook: name, args: args, stdin: os.Stdin, stderr: os.Stderr, ensure: attach.Ensure}), true
 	case caller == "agent" && !slices.ContainsFunc(append(args, name), isHelp):
 		home, _ := registry.FindHome() // with none, no group is found, and the hook says so
 		return Agent(ctx, home, name, args), true

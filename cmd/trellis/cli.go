@@ -34,6 +34,7 @@ type cli struct {
 	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
 	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`
 	Probe   probeCmd   `cmd:"" help:"Watch the installed agents obey, against a scripted model."`
+	Hook    hookCmd    `cmd:"" help:"Answer git and agents, or run a hook installer."`
 }
 
 func newParser(grammar *cli) *kong.Kong {

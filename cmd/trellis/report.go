@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"example.com/trellis/internal/problem"
 )
@@ -17,6 +18,11 @@ const (
 
 // errReported ends a command whose problems have already been printed.
 var errReported = errors.New("problems found")
+
+// An exitStatus ends a command with the exit code of what it ran.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // header opens every JSON result.
 type header struct {
@@ -47,6 +53,9 @@ func (a *app) report(r problem.Report, fields any, text func(out *printer)) erro
 
 // exit is the one place that turns an error into output and an exit code.
 func (a *app) exit(err error) int {
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
 	switch {
 	case err == nil:
 		return exitOK
