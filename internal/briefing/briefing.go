@@ -61,11 +61,11 @@ func worktree(ctx context.Context, repo git.Repo) string {
 	if len(changes) == 0 {
 		return fmt.Sprintf("Trellis: on %.300s, with no uncommitted changes.", branch)
 	}
-	text := fmt.Sprintf("Trellis: on %.300s. Uncommitted changes (%d):", branch, len(changes))
+	lines = []string{fmt.Sprintf("Trellis: on %.300s. Uncommitted changes (%d):", branch, len(changes))}
 	for _, change := range changes[:min(len(changes), shownChanges)] {
-		text += "\n  " + change[:3] + quote(change[3:], 120)
+		lines = append(lines, "  "+change[:3]+quote(change[3:], 120))
 	}
-	return text + more(len(changes)-shownChanges, "git status")
+	return list(lines, len(changes)-shownChanges, "git status")
 }
 
 func releases(g *registry.Generation) string {
@@ -86,7 +86,7 @@ func verifications(ctx context.Context, repo git.Repo, g *registry.Generation) s
 	if len(names) == 0 {
 		return ""
 	}
-	text := "Verifications (`trellis verify` runs those that are not valid):"
+	lines := []string{"Verifications (`trellis verify` runs those that are not valid):"}
 	for _, name := range names[:min(len(names), shownVerifications)] {
 		s, err := v.Status(ctx, name)
 		state := "unknown (" + why(ctx, err) + ")"
@@ -94,9 +94,9 @@ func verifications(ctx context.Context, repo git.Repo, g *registry.Generation) s
 			state = s.String()
 		}
 		// A reason names files, and a file's name can hold a line break.
-		text += fmt.Sprintf("\n- %s: %.200s", name, strings.Join(strings.Fields(state), " "))
+		lines = append(lines, fmt.Sprintf("- %s: %.200s", name, untag(strings.Join(strings.Fields(state), " "))))
 	}
-	return text + more(len(names)-shownVerifications, "trellis verify --status")
+	return list(lines, len(names)-shownVerifications, "trellis verify --status")
 }
 
 func tasks(repo git.Repo) string {
@@ -121,37 +121,41 @@ func tasks(repo git.Repo) string {
 	if len(open)+len(unread) == 0 {
 		return ""
 	}
-	text := "Open tasks (`trellis task show ID` has the rest). " + task.Untrusted
+	lines := []string{"Open tasks (`trellis task show ID` has the rest). " + task.Untrusted}
 	for i, t := range open[:min(len(open), shownTasks)] {
-		text += fmt.Sprintf("\n- task %d, %s: %s", t.ID, t.Standing(), quote(t.Title, 200))
+		line := fmt.Sprintf("- task %d, %s: %s", t.ID, untag(t.Standing()), quote(t.Title, 200))
 		if len(t.Verify) > 0 {
-			text += fmt.Sprintf("; needs %.100s", strings.Join(t.Verify, ", "))
+			line += fmt.Sprintf("; needs %.100s", strings.Join(t.Verify, ", "))
 		}
 		if len(t.Notes) > 0 && i < shownNotes {
-			text += "\n  last note: " + quote(t.Notes[len(t.Notes)-1].Text, 400)
+			line += "\n  last note: " + quote(t.Notes[len(t.Notes)-1].Text, 400)
 		}
+		lines = append(lines, line)
 	}
 	if len(unread) > 0 {
-		text += fmt.Sprintf("\n- %d that cannot be read: see `trellis task list`", len(unread))
+		lines = append(lines, fmt.Sprintf("- %d that cannot be read: see `trellis task list`", len(unread)))
 	}
-	return text + more(len(open)-shownTasks, "trellis task list")
+	return list(lines, len(open)-shownTasks, "trellis task list")
 }
 
-// quote keeps other people's text to one short line that it cannot break out
-// of, nor close the tag that an agent wraps a hook's words in.
+// quote keeps other people's text to one short line that it cannot break out of.
 func quote(text string, limit int) string {
 	text = secret.Mask(text)
 	if runes := []rune(text); len(runes) > limit {
 		text = string(runes[:limit]) + "…"
 	}
-	return strings.ReplaceAll(fmt.Sprintf("%q", text), "<", `\u003c`)
+	return untag(fmt.Sprintf("%q", text))
 }
 
-func more(n int, command string) string {
-	if n <= 0 {
-		return ""
+// untag keeps text from closing the tag that an agent wraps a hook's words in.
+func untag(text string) string { return strings.ReplaceAll(text, "<", `\u003c`) }
+
+// list joins lines, and names the command that shows those left out.
+func list(lines []string, leftOut int, command string) string {
+	if leftOut > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more: see `%s`", leftOut, command))
 	}
-	return fmt.Sprintf("\n  and %d more: see `%s`", n, command)
+	return strings.Join(lines, "\n")
 }
 
 func why(ctx context.Context, err error) string {

@@ -73,9 +73,10 @@ func (v *Verifier) Verify(ctx context.Context, name string, o Options) (Result, 
 	if err != nil || s.State == Valid && !o.Force {
 		return Result{Status: s, Reused: true}, err
 	}
-	if s.State == Valid {
+	switch s.State {
+	case Valid:
 		s.Reason = "it was forced"
-	} else if s.State == Failing {
+	case Failing:
 		s.Reason = "it " + s.Reason + " last time"
 	}
 	if o.Starting != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // MainWithGit is Main for tests that run git from their own process. It gives
-// that process a scratch home, so the person's git settings have no say.
+// that process scratch git settings, so the person's own have no say.
 func MainWithGit(m *testing.M) {
 	work, err := os.MkdirTemp("", "trellis-home-")
 	if err == nil {
@@ -20,13 +20,15 @@ func MainWithGit(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	for _, v := range append(Environ(work, filepath.Join(work, "none")), "XDG_CONFIG_HOME=") {
-		name, value, _ := strings.Cut(v, "=")
-		_ = os.Setenv(name, value)
+	// HOME stays, since `go build` keeps its caches there.
+	global := "GIT_CONFIG_GLOBAL=" + filepath.Join(work, "home", ".gitconfig")
+	for _, v := range append(Environ(work, ""), global) {
+		if name, value, _ := strings.Cut(v, "="); name != "HOME" && name != "PATH" {
+			_ = os.Setenv(name, value)
+		}
 	}
-	code := m.Run()
-	_ = os.RemoveAll(work)
-	os.Exit(code)
+	builds.dir, builds.made = work, map[string]string{} // which Main removes
+	Main(m)
 }
 
 // Repo makes a repository in a folder of its own, runs a shell script there,
@@ -34,7 +36,7 @@ func MainWithGit(m *testing.M) {
 func Repo(tb testing.TB, script string) git.Repo {
 	tb.Helper()
 	root := filepath.Join(tb.TempDir(), "repo")
-	Shell(tb, filepath.Dir(root), "git init -q --template= repo; cd repo\n"+script+"\ngit add -A; git commit -q --allow-empty -m Start")
+	Shell(tb, filepath.Dir(root), "git init -q --template= repo; cd repo; git config core.excludesFile /dev/null\n"+script+"\ngit add -A; git commit -q --allow-empty -m Start")
 	repo, err := git.Find(root)
 	if err != nil {
 		tb.Fatal(err)
