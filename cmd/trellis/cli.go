@@ -30,6 +30,8 @@ type cli struct {
 
 	Release releaseCmd `cmd:"" help:"Write, check, build and install releases."`
 	Check   checkCmd   `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
+	Guard   guardCmd   `cmd:"" help:"See how a command is judged, or allow a denied one once."`
+	Log     logCmd     `cmd:"" help:"Show what the checks denied or skipped, and why."`
 	Verify  verifyCmd  `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
 	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
 	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`

@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
 	"example.com/trellis/registry"
@@ -121,4 +123,20 @@ func Read(home registry.Home) ([]Entry, problem.Report, error) {
 		}
 	}
 	return entries, r, nil
+}
+
+// Of returns the entries that concern repo's group, with each root as seen from
+// repo. Those of a worktree that is gone are left out, and those that name no
+// root are kept.
+func Of(repo git.Repo, entries []Entry) (kept []Entry) {
+	for _, e := range entries {
+		if e.Root != "" {
+			if at, _ := git.At(e.Root); e.Root != repo.Dir() && at.CommonDir != repo.CommonDir {
+				continue
+			}
+			e.Root, _ = filepath.Rel(repo.Dir(), e.Root) // both are absolute
+		}
+		kept = append(kept, e)
+	}
+	return kept
 }

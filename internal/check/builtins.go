@@ -3,6 +3,8 @@ package check
 // builtins lists the built-in checks, in the order in which they run.
 func builtins() []Builtin {
 	return []Builtin{
+		guardCheck(),
+		protectCheck(),
 		branchesCheck(),
 		secretsCheck(),
 		markersCheck(),

@@ -26,6 +26,8 @@ type Input struct {
 	Skip []string
 
 	work work // what is being committed or pushed, read once for all checks
+
+	shell shellRuling
 }
 
 // A Builtin is a check that comes with the launcher. Its functions get options

@@ -1,0 +1,128 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/shell"
+)
+
+const sqlClients shell.Set = shell.SQL + " psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client " +
+	"cockroach snowsql snow bq usql trino beeline spark-sql influx wrangler turso prisma manage.py wp"
+
+// database judges the queries in the current call's arguments and input.
+func (j *judge) database() {
+	c := j.call
+	var destroys func(string) bool
+	switch {
+	case sqlClients.Has(c.Name):
+		destroys = destructiveSQL
+	case c.Name == "mongo" || c.Name == "mongosh":
+		destroys = func(code string) bool {
+			return oneOf("*.dropDatabase(*|*.drop(*|*.deleteMany({})*|*.deleteMany()*|*.remove({})*", strings.Join(strings.Fields(code), ""))
+		}
+	case c.Name == "redis-cli":
+		destroys = func(code string) bool { return oneOf("flushall*|flushdb*", code) && code == c.Stdin.Text }
+	case c.Name == "cypher-shell":
+		destroys = func(code string) bool { return wildcard("*MATCH (n) DETACH DELETE*", code) }
+	case c.Name == "rails" || c.Name == "artisan":
+		destroys = func(code string) bool {
+			return oneOf("*.destroy_all*|*.delete_all*|*::truncate(*", code) && !strings.Contains(code, "where")
+		}
+	default:
+		return
+	}
+	for _, text := range append(shell.Texts(c.Args), c.Stdin.Text) {
+		if strings.HasPrefix(text, "--") && !strings.HasPrefix(text, "-- ") {
+			_, text, _ = strings.Cut(text, "=")
+		} else if oneOf("-c*|-e*|-Q*", text) {
+			text = text[2:]
+		}
+		if destroys(text) && !onTestData(c) {
+			j.deny(database)
+		}
+	}
+}
+
+// destructiveSQL reports whether script drops or changes a whole table, and
+// does not take that back.
+func destructiveSQL(script string) bool {
+	pending, inTransaction := false, false
+	for _, words := range sqlStatements(script) {
+		switch words[0] {
+		case "BEGIN", "START":
+			inTransaction = !pending
+		case "COMMIT", "END":
+			if pending {
+				return true
+			}
+			inTransaction = false
+		case "ROLLBACK":
+			pending = pending && !inTransaction
+		}
+		pending = pending || destructiveStatement(words)
+	}
+	return pending
+}
+
+func destructiveStatement(words []string) bool {
+	if len(words) > 2 && words[0] == "EXPLAIN" && words[1] == "ANALYZE" { // which runs it
+		words = words[2:]
+	}
+	if len(words) < 2 {
+		return false
+	}
+	const temporary = "tmp_*|temp_*|*_tmp|*_temp|scratch*"
+	last := words[len(words)-1]
+	switch words[0] {
+	case "DROP":
+		if words[1] == "DATABASE" || words[1] == "SCHEMA" {
+			return !oneOf(temporary+"|*_test|test_*|test|testdb", last)
+		}
+		return shell.Set("TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT").Has(words[1]) && !oneOf(temporary, last)
+	case "TRUNCATE":
+		return !oneOf(temporary, last)
+	case "ALTER":
+		i := slices.Index(words, "DROP")
+		return words[1] == "TABLE" && i > 0 && i+1 < len(words) &&
+			!shell.Set("CONSTRAINT INDEX KEY FOREIGN PRIMARY DEFAULT NOT CHECK IDENTITY").Has(words[i+1])
+	case "DELETE", "UPDATE":
+		if words[0] == "UPDATE" && !slices.Contains(words, "SET") || words[0] == "DELETE" && !slices.Contains(words, "FROM") {
+			return false
+		}
+		i := slices.Index(words, "WHERE")
+		return i < 0 && !slices.Contains(words, "LIMIT") && !oneOf(temporary, last) ||
+			i > 0 && shell.Set("1 1=1 TRUE ID>0").Has(strings.Join(words[i+1:], ""))
+	}
+	return false
+}
+
+// sqlStatements returns the words of each statement, in upper case. Comments
+// and psql's own commands are left out, and a string becomes one quote mark.
+func sqlStatements(script string) [][]string {
+	var (
+		all   [][]string
+		words []string
+	)
+	for rest := script + "\n;"; rest != ""; {
+		switch n := strings.IndexAny(rest, " \t\r\n;'\"`(),\\"); {
+		case strings.HasPrefix(rest, "--"), rest[0] == '\\':
+			_, rest, _ = strings.Cut(rest, "\n")
+		case strings.HasPrefix(rest, "/*"):
+			_, rest, _ = strings.Cut(rest, "*/")
+		case rest[0] == '\'':
+			_, rest, _ = strings.Cut(rest[1:], "'")
+			words = append(words, "'")
+		case rest[0] == ';' && len(words) > 0:
+			all, words, rest = append(all, words), nil, rest[1:]
+		case n <= 0:
+			rest = rest[1:]
+		default:
+			words, rest = append(words, strings.ToUpper(rest[:n])), rest[n:]
+		}
+	}
+	if len(words) > 0 { // a string or comment was never closed
+		all = append(all, words)
+	}
+	return all
+}
