@@ -109,6 +109,9 @@ func (in *intent) tops(record *registry.Worktree) []string {
 			for route := &s; route != nil; route = route.Else {
 				add(route.Path)
 			}
+			for _, rival := range s.Rivals {
+				add(rival)
+			}
 		}
 	}
 	if record != nil {

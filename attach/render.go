@@ -42,6 +42,9 @@ func (o *operation) render(c *choice) (*desired, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := o.renderMCP(d, &content); err != nil {
+		return nil, err
+	}
 	var rendering agent.Rendering
 	if o.user {
 		rendering, err = agent.RenderUser(c.Agents, content, c.Flags.HooksOnly)
@@ -93,7 +96,7 @@ func (o *operation) renderContent(d *desired) (agent.Content, error) {
 	}
 
 	for _, item := range d.items(skillKind) {
-		source := path.Join("skills", item.Name)
+		source := path.Join(registry.SkillsFolder, item.Name)
 		d.files.Add(source, journal.LinkTo(filepath.Join(o.store.TreeDir(item.from.pin.Digest), item.Path)), 0o700)
 		d.readable[source] = filepath.Join(item.from.Dir, item.Path)
 		content.Skills = append(content.Skills, item.forAgents())

@@ -22,13 +22,15 @@ const (
 	checkKind        = "check"
 	commandKind      = "command"
 	instructionsKind = "instructions" // by the name of their release
+	memoryKind       = "memory"
 	releaseKind      = "release"
+	serverKind       = "mcp"
 	skillKind        = "skill"
 	subagentKind     = "subagent"
 )
 
 func itemKinds() []string {
-	return []string{agentKind, checkKind, commandKind, instructionsKind, releaseKind, skillKind, subagentKind}
+	return []string{agentKind, checkKind, commandKind, instructionsKind, serverKind, memoryKind, releaseKind, skillKind, subagentKind}
 }
 
 // itemsOf lists a release's items of one kind.
@@ -40,6 +42,8 @@ func itemsOf(r *release.Release, kind string) []release.Item {
 		return r.Subagents
 	case commandKind:
 		return r.Commands
+	case memoryKind:
+		return r.Memory
 	}
 	return nil
 }
@@ -129,6 +133,8 @@ func (c *choice) names(kind string) []string {
 		names = slices.AppendSeq(slices.AppendSeq(check.Names(), maps.Keys(c.Defaults.Checks)), maps.Keys(c.projectFile().Checks))
 	case releaseKind:
 		names = c.listed()
+	case serverKind:
+		names = c.serverNames()
 	}
 	for _, r := range c.releases {
 		if kind == checkKind {

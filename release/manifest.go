@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/schema"
 	"example.com/trellis/internal/secret"
@@ -80,6 +83,13 @@ func (r *Release) servers(report *problem.Report) (map[string]json.RawMessage, j
 		Servers map[string]json.RawMessage `json:"mcpServers"`
 	}
 	f, err := r.decode(mcpFile, "mcp", &doc, report)
+	for _, name := range slices.Sorted(maps.Keys(doc.Servers)) {
+		var server mcp.Server
+		_ = json.Unmarshal(doc.Servers[name], &server) // the schema has checked its form
+		for _, p := range append(mcp.CheckName(name), server.Check(name)...) {
+			report.Fail(f.at(p, "mcpServers", name))
+		}
+	}
 	return doc.Servers, f, err
 }
 

@@ -40,6 +40,8 @@ type Adapter struct {
 	// renderHooks adds the surfaces that call the launcher, and renderContent
 	// those for instructions, subagents and commands.
 	renderHooks, renderContent func(*renderer)
+	// servers says how the agent's configuration spells an MCP server.
+	servers mcpFormat
 	// reload says how an open session comes to see a change.
 	reload string
 	// activity says whether the agent runs the hooks that were found at a site.

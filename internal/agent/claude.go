@@ -22,6 +22,7 @@ func claude() Adapter {
 		},
 		renderHooks:   claudeHooks,
 		renderContent: claudeContent,
+		servers:       claudeServers(),
 		reload:        "checks apply at once; start a new session for instructions and skills",
 		Headless:      claudeHeadless(),
 		activity:      claudeActivity,

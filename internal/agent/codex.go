@@ -22,6 +22,7 @@ func codex() Adapter {
 		instructionFiles: [][]string{{"AGENTS.override.md", "AGENTS.md"}},
 		renderHooks:      codexHooks,
 		renderContent:    codexContent,
+		servers:          codexServers(),
 		reload:           "type /new, or restart it",
 		Headless:         codexHeadless(),
 		activity:         codexActivity,

@@ -24,6 +24,7 @@ func gemini() Adapter {
 		instructionFiles: [][]string{{"GEMINI.md"}},
 		renderHooks:      geminiHooks,
 		renderContent:    geminiContent,
+		servers:          geminiServers(),
 		reload:           "restart it",
 		Headless:         geminiHeadless(),
 		activity:         geminiActivity,

@@ -16,6 +16,7 @@ func kimi() Adapter {
 		instructionFiles: [][]string{{"AGENTS.md"}},
 		renderHooks:      kimiHooks,
 		renderContent:    kimiContent,
+		servers:          kimiServers(),
 		reload:           "restart it",
 		Headless:         kimiHeadless(),
 		UserHooks:        true,

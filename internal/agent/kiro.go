@@ -21,6 +21,7 @@ func kiro() Adapter {
 		instructionFiles: [][]string{{"AGENTS.md"}, {".kiro/steering/*.md"}},
 		renderHooks:      kiroHooks,
 		renderContent:    kiroContent,
+		servers:          kiroServers(),
 		reload:           "start a new session",
 		activity: func(site) Active {
 			return unsure(TrustUnknown, problem.New("agent-unverified", "Kiro's hooks follow its published format, and were never seen to run"))

@@ -23,6 +23,7 @@ func opencode() Adapter {
 		instructionFiles: [][]string{{"AGENTS.md", "CLAUDE.md"}},
 		renderHooks:      opencodeHooks,
 		renderContent:    opencodeContent,
+		servers:          opencodeServers(),
 		reload:           "restart it",
 		Headless:         opencodeHeadless(),
 		activity:         func(site) Active { return on(TrustUnasked, "checks are active") },

@@ -21,6 +21,7 @@ func pi() Adapter {
 		instructionFiles: [][]string{{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"}, {".pi/APPEND_SYSTEM.md"}},
 		renderHooks:      func(r *renderer) { r.bridge("extensions/trellis.ts", bridges.Pi()) },
 		renderContent:    piContent,
+		servers:          piServers(),
 		reload:           "type /reload, or restart it",
 		Headless:         piHeadless(),
 		activity:         piActivity,

@@ -20,6 +20,7 @@ type Content struct {
 	Instructions string
 	// Skills are at skills/<name> in the generation.
 	Skills, Subagents, Commands []Item
+	Servers                     Servers
 	// Events are those that some check listens to. They decide which
 	// limitations matter, and never which hooks are set: those do not change.
 	Events []event.Kind
@@ -65,6 +66,8 @@ type renderer struct {
 	agent Adapter // whose turn it is
 	base  string  // its folder
 
+	plugins []string // those in the generation's marketplace so far
+
 	out  Rendering
 	errs []error
 }
@@ -85,6 +88,7 @@ func render(agents []string, c Content, user, hooksOnly bool) (Rendering, error)
 		a.renderHooks(r)
 		if !hooksOnly {
 			a.renderContent(r)
+			r.renderServers()
 		}
 	}
 	if !hooksOnly {

@@ -88,6 +88,36 @@ func (c Config) upstream(name string, s Server) Upstream {
 // Upstreams returns every server in the plan, direct or mounted.
 func (p Plan) Upstreams() []Upstream { return slices.Concat(p.Direct, p.Mounted) }
 
+// InUse returns each server that any of the agents gets, once.
+func (c Config) InUse(agents []string) (us []Upstream) {
+	for _, agent := range agents {
+		for _, u := range c.For(agent).Upstreams() {
+			if !slices.ContainsFunc(us, u.Same) {
+				us = append(us, u)
+			}
+		}
+	}
+	return us
+}
+
+// Declared returns every server and hub that c names, in use or not.
+func (c Config) Declared() (us []Upstream) {
+	for name, s := range c.Definitions {
+		us = append(us, Upstream{Name: name, Server: s})
+	}
+	for _, a := range slices.AppendSeq([]AgentSettings{{Options: c.Settings.Options}}, maps.Values(c.Settings.Agents)) {
+		if a.Hub != nil {
+			us = append(us, Upstream{Name: HubName, Server: a.Hub.Server()})
+		}
+	}
+	return us
+}
+
+// Same reports whether two servers have one name and one definition.
+func (u Upstream) Same(other Upstream) bool {
+	return u.Name == other.Name && u.canonical() == other.canonical()
+}
+
 // Variables returns the sorted names that the given servers refer to.
 func Variables(us []Upstream) []string {
 	var names []string
@@ -127,7 +157,7 @@ func (c Config) Check(known Names) (r problem.Report) {
 	}
 	hub := func(o Options, routes ...Mode) {
 		if o.Hub != nil {
-			r.Merge(o.Hub.Server().Check(HubName))
+			r.Fail(o.Hub.Server().Check(HubName)...)
 		} else if o.Mode == Hub || slices.Contains(routes, Hub) {
 			r.Fail(problem.New("mcp-hub-missing", `the MCP mode is "hub", but no hub is named`).
 				WithFix(`add "hub": {"url": "https://…"} under "mcp"`))

@@ -14,7 +14,7 @@ import (
 const File = "mcp.json"
 
 // Parse reads an mcp.json. What is wrong is a refusal. The report names the keys
-// that have no effect, and values that may be credentials.
+// that have no effect.
 func Parse(path string, data []byte) (map[string]Server, problem.Report, error) {
 	var file struct {
 		Servers map[string]struct {
@@ -27,33 +27,28 @@ func Parse(path string, data []byte) (map[string]Server, problem.Report, error) 
 		return nil, report, err
 	}
 	servers := map[string]Server{}
-	var found problem.Report
+	var faults []problem.Problem
 	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
 		s := file.Servers[name]
-		found.Fail(CheckName(name)...)
-		found.Merge(s.Check(name))
+		for _, p := range append(CheckName(name), s.Check(name)...) {
+			faults = append(faults, p.At(path))
+		}
 		s.Disabled = s.Disabled || s.Enabled != nil && !*s.Enabled
 		if s.Type != SSE {
 			s.Type = "" // the other keys imply it, and it has several spellings
 		}
 		servers[name] = s.Server
 	}
-	for _, p := range found.Limitations {
-		report.Limit(p.At(path))
-	}
-	for i, p := range found.Problems {
-		found.Problems[i] = p.At(path)
-	}
-	if len(found.Problems) > 0 {
-		return nil, report, problem.Refuse(found.Problems...)
+	if len(faults) > 0 {
+		return nil, report, problem.Refuse(faults...)
 	}
 	return servers, report, nil
 }
 
 // Check finds what is wrong with a definition, beyond its form.
-func (s Server) Check(name string) (r problem.Report) {
+func (s Server) Check(name string) (ps []problem.Problem) {
 	invalid := func(why, fix string) {
-		r.Fail(problem.New("mcp-server-invalid", "MCP server %q %s", name, why).WithFix("%s", fix))
+		ps = append(ps, problem.New("mcp-server-invalid", "MCP server %q %s", name, why).WithFix("%s", fix))
 	}
 	stdio := s.Transport() == Stdio
 	switch {
@@ -68,22 +63,29 @@ func (s Server) Check(name string) (r problem.Report) {
 	case !stdio && len(Refs(s.URL)) == 0 && !IsEndpoint(s.URL):
 		invalid(`has a "url" that is not an http or https address`, "write it like https://example.com/mcp")
 	}
-	const useReference = "write ${NAME} there, and keep the value in your environment or with `trellis mcp secret NAME`"
 	s.Map(func(field, value string) string {
 		if strings.Contains(value, "${env:") || strings.Contains(value, "${input:") {
 			invalid("has an editor's kind of reference in "+field, "write it as ${NAME}")
 		}
+		return value
+	})
+	return ps
+}
+
+// Credentials finds values that should be references. One of a well-known form
+// is a problem. One that only its key gives away is a limitation.
+func (s Server) Credentials(name string) (r problem.Report) {
+	const fix = "write ${NAME} there, and keep the value in your environment or with `trellis mcp secret NAME`"
+	s.Map(func(field, value string) string {
 		if found := secret.Scan(value); len(found) > 0 {
-			r.Fail(problem.New("mcp-credential-literal", "MCP server %q has a credential (%s) in its %s", name, found[0].Kind, field).
-				WithFix(useReference))
+			r.Fail(problem.New("literal-secret", "MCP server %q has a credential (%s) in its %s", name, found[0].Kind, field).WithFix(fix))
 		}
 		return value
 	})
 	for _, values := range []map[string]string{s.Env, s.Headers, {"url": s.URL, "clientSecret": s.OAuth.ClientSecret}} {
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			if secret.Literal(key, values[key]) && len(r.Problems) == 0 {
-				r.Limit(problem.New("mcp-credential-suspected", "%s of MCP server %q may be a credential, and is written as it stands", key, name).
-					WithFix(useReference))
+				r.Limit(problem.New("literal-secret", "%s of MCP server %q may be a credential, and is written as it stands", key, name).WithFix(fix))
 			}
 		}
 	}

@@ -32,8 +32,14 @@ func LoadSecrets(home string) (Secrets, error) {
 	return secrets, err
 }
 
-// Lookup returns a variable from the environment, else from s, else "".
-func (s Secrets) Lookup(name string) string { return cmp.Or(os.Getenv(name), s[name]) }
+// Lookup returns a variable from the environment, else from s, else "". Agents
+// pass on a variable that they lack as empty, or as the reference itself.
+func (s Secrets) Lookup(name string) string {
+	if value := os.Getenv(name); value != "" && value != (Ref{Name: name}).String() {
+		return value
+	}
+	return s[name]
+}
 
 // Names returns the sorted names in s.
 func (s Secrets) Names() []string { return slices.Sorted(maps.Keys(s)) }

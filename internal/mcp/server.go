@@ -5,6 +5,7 @@ package mcp
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
@@ -105,6 +106,12 @@ func (s Server) HasAuthorization() bool {
 func IsEndpoint(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// canonical is equal for equal definitions, however empty values are spelt.
+func (s Server) canonical() string {
+	data, _ := json.Marshal(s) // it holds only text and numbers
+	return string(data)
 }
 
 // Target is what the server runs or connects to, with references unresolved.

@@ -17,6 +17,14 @@ type Ref struct {
 	Optional bool // it has a default, which may be empty
 }
 
+// String returns the reference as it is written.
+func (r Ref) String() string {
+	if r.Optional {
+		return "${" + r.Name + ":-" + r.Default + "}"
+	}
+	return "${" + r.Name + "}"
+}
+
 // Expand replaces each reference in value with what f gives for it. Any other
 // use of "$" is text.
 func Expand(value string, f func(Ref) string) string {
@@ -75,7 +83,7 @@ func (s Server) Variables() []string {
 type Values map[string]string
 
 // Resolve returns s with its references replaced. An empty variable counts as
-// unset, because some agents pass an unset one on as empty.
+// unset.
 func (s Server) Resolve(name string, lookup func(variable string) string) (Server, Values, error) {
 	values := Values{}
 	var missing problem.Report

@@ -13,9 +13,8 @@ const (
 )
 
 // Index lists the notes for the start of a session, one line each under the
-// folder that holds it, in at most limit bytes. It says so if it had to be cut.
-// With no notes it is empty.
-func (s Store) Index(limit int) string {
+// folder that holds it. It says so if it had to be cut. With no notes it is empty.
+func (s Store) Index() string {
 	notes, skipped := s.List()
 	if len(notes)+len(skipped) == 0 {
 		return ""
@@ -28,7 +27,6 @@ func (s Store) Index(limit int) string {
 	if len(skipped) > 0 {
 		fmt.Fprintf(&out, "Left out as unreadable: %d, such as %s\n", len(skipped), oneLine(skipped[0].String()))
 	}
-	limit = min(limit, MaxIndexBytes)
 	lines, folder := strings.Count(out.String(), "\n"), ""
 	for i, n := range notes {
 		entry := strings.TrimSuffix("- "+filepath.Base(n.Path)+": "+n.Description, ": ") + "\n"
@@ -40,7 +38,7 @@ func (s Store) Index(limit int) string {
 		if i == len(notes)-1 {
 			spareLines, spareBytes = 0, 0
 		}
-		if lines+spareLines > MaxIndexLines || out.Len()+len(entry)+spareBytes > limit {
+		if lines+spareLines > MaxIndexLines || out.Len()+len(entry)+spareBytes > MaxIndexBytes {
 			return out.String() + cutAt(i)
 		}
 		out.WriteString(entry)

@@ -141,7 +141,8 @@ func known(k surface.Kind) bool { return whole(k) || k.Shared() || k == surface.
 // route gives each wanted surface the first of its paths that is not tracked.
 func (s *Site) route() map[string][]surface.Surface {
 	wanted := map[string][]surface.Surface{}
-	for _, w := range s.Wanted {
+	for _, first := range s.Wanted {
+		w := first
 		obstacle := s.Tracked.obstacle(w.Path, w.Kind)
 		for ; obstacle != "" && w.Else != nil; obstacle = s.Tracked.obstacle(w.Path, w.Kind) {
 			s.miss(surface.Surface{Path: w.Path}, "rerouted", obstacle)
@@ -159,6 +160,7 @@ func (s *Site) route() map[string][]surface.Surface {
 		case slices.Contains(s.planner.Skipped, registry.Skip{Path: w.Path, Item: w.Item}):
 			s.miss(w, "skipped", "")
 			s.limit(skipped(w))
+		case s.yields(first, w):
 		default:
 			wanted[w.Path] = append(wanted[w.Path], w)
 		}

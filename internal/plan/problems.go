@@ -106,4 +106,6 @@ func backupKept(name, backup string) problem.Problem {
 	return problem.New("backup-kept", "what you had here was not put back, and is kept as %s", inBackups(backup)).At(name)
 }
 
-func inBackups(name string) string { return fmt.Sprintf("%s/%s in the git directory", BackupsDir, name) }
+func inBackups(name string) string {
+	return fmt.Sprintf("%s/%s in the git directory", BackupsDir, name)
+}

@@ -49,6 +49,12 @@ type Surface struct {
 	Optional bool `json:"optional,omitempty"`
 	// Else is the route to take when Path is tracked.
 	Else *Surface `json:"else,omitempty"`
+	// Rivals are the worktree's files in which the agent would also find the
+	// first entry's key. A person's entry there is not hidden by ours.
+	Rivals []string `json:"rivals,omitempty"`
+	// TakenIn names a file outside the worktree in which a person has a
+	// different entry of that key. That is a conflict.
+	TakenIn string `json:"taken_in,omitempty"`
 }
 
 // An Entry is the part of a shared file that Trellis owns.

@@ -16,9 +16,6 @@ export const Trellis = async ({ client, directory }) => {
   const forwardEvent = (type, sessionID) => forward(type, sessionID, { event: { type, properties: { sessionID } } });
 
   return {
-    async config(config) {
-      if (setup.mcp) config.mcp = { ...setup.mcp, ...config.mcp };
-    },
     // A continued session sends no session.created, so its first request stands in.
     async "experimental.chat.system.transform"({ sessionID }, output) {
       if (!sessionID) return;

@@ -15,8 +15,6 @@ export default function (pi) {
   const tell = (content, options) =>
     content && pi.sendMessage({ customType: "trellis", content, display: false }, options);
 
-  for (const [name, server] of Object.entries(setup.mcp ?? {})) pi.registerMcpServer(name, server);
-
   pi.on("session_start", async (event, ctx) => {
     const reply = await forward(event, ctx, { reason: event.reason });
     instructions = reply.instructions ?? "";

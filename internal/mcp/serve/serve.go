@@ -62,7 +62,7 @@ func Relay(ctx context.Context, place Place, name string, in io.Reader, out io.W
 		return err
 	}
 	u := routes[0].Upstream
-	if u.Transport() == mcp.Stdio && !u.Filtered() && u.Timeout == 0 && u.StartupTimeout == 0 {
+	if u.Transport() == mcp.Stdio && !u.Filtered() {
 		return place.host().Exec(u)
 	}
 	return session(ctx, gateway.Relay(place.host(), u), in, out)
