@@ -162,13 +162,12 @@ func mainRoot(repo git.Repo) string {
 	return repo.Root
 }
 
-// nearest returns the value of the closest folder at or above dir that has one.
-func nearest[V any](byFolder map[string]V, dir string) (value V, ok bool) {
-	for ; ; dir = filepath.Dir(dir) {
-		if value, ok = byFolder[dir]; ok || dir == filepath.Dir(dir) {
-			return value, ok
-		}
+// nearest returns the decision on the closest folder at or above dir, or nil.
+func nearest(byFolder map[string]*bool, dir string) *bool {
+	for byFolder[dir] == nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
 	}
+	return byFolder[dir]
 }
 
 // readJSON reads an agent's settings, comments and all. A file that is absent

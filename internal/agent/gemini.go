@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,14 +162,15 @@ func geminiActivity(s site) Active {
 	readJSON(filepath.Join(s.userDir, "settings.json"), &settings)
 	var rules map[string]string
 	readJSON(envDir("GEMINI_CLI_TRUSTED_FOLDERS_PATH", s.userDir, "trustedFolders.json"), &rules)
-	trusts := map[string]bool{}
-	for dir, rule := range rules {
+	trusts := map[string]*bool{}
+	for _, dir := range slices.Sorted(maps.Keys(rules)) { // so the longer rule wins
+		rule := rules[dir]
 		if rule == "TRUST_PARENT" {
 			dir = filepath.Dir(dir)
 		}
-		trusts[dir] = trusts[dir] || rule != "DO_NOT_TRUST"
+		trusts[dir] = new(rule != "DO_NOT_TRUST")
 	}
-	trusted, _ := nearest(trusts, s.root)
+	trusted := *cmp.Or(nearest(trusts, s.root), new(false))
 	if !trusted && settings.Security.FolderTrust.Enabled && os.Getenv("GEMINI_CLI_TRUST_WORKSPACE") != "true" {
 		return untrustedFolder("Gemini CLI", "start `gemini` here and trust the folder")
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"path/filepath"
@@ -123,13 +124,13 @@ func piActivity(s site) Active {
 	if s.user {
 		return on(TrustUnasked, "checks are active")
 	}
-	var decisions map[string]bool
+	var decisions map[string]*bool
 	var settings struct {
 		Default string `json:"defaultProjectTrust"`
 	}
 	readJSON(filepath.Join(s.userDir, "trust.json"), &decisions)
 	readJSON(filepath.Join(s.userDir, "settings.json"), &settings)
-	if trusted, decided := nearest(decisions, s.root); trusted || !decided && settings.Default == "always" {
+	if *cmp.Or(nearest(decisions, s.root), new(settings.Default == "always")) {
 		return on(Trusted, rootOnly)
 	}
 	return untrustedFolder("pi", "start `pi` here and type /trust")

@@ -26,7 +26,7 @@ const (
 	"probe-start": {"on": ["session-start"], "run": "if grep -q compact; then printf Seen%s Compaction; else printf Seen%s Start; fi; false"},
 	"probe-stop": {"on": ["stop"], "run": "test -e stopped && exit; touch stopped; printf Seen%s Stop; false"}}}`
 	probeSkill    = "---\nname: seen-skill\ndescription: A skill for the probe.\n---\nDo nothing.\n"
-	probeSubagent = "---\nname: seen-subagent\ndescription: A subagent for the probe.\n---\nDo nothing.\n"
+	probeSubagent = "---\nname: seen-subagent\ndescription: A subagent for the probe.\n---\nSeenRole\n"
 )
 
 // Observe attaches a scratch repository, and watches the agent first in the main

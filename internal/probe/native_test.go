@@ -1,0 +1,256 @@
+//go:build native
+
+package probe
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/testenv"
+)
+
+// A bench is a lab for one agent, whose failures end the test.
+type bench struct {
+	*Lab
+	t *testing.T
+	a agent.Adapter
+}
+
+// eachAgent runs a test on the named agents in turn, or on all that can be run.
+func eachAgent(t *testing.T, test func(*testing.T, bench), names ...string) {
+	t.Helper()
+	for _, name := range agent.Names() {
+		a, _ := agent.Get(name)
+		if a.Headless == nil || names != nil && !slices.Contains(names, name) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			lab, err := NewLab(t.Context(), testenv.Binary(t), a)
+			if err != nil {
+				t.Fatal(err)
+			}
+			b := bench{lab, t, a}
+			defer func() { b.must(lab.Close()) }()
+			test(t, b)
+		})
+	}
+}
+
+func (b bench) must(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b bench) trellis(args ...string) string {
+	b.t.Helper()
+	out, err := b.Trellis(b.t.Context(), args...)
+	b.must(err)
+	return out
+}
+
+func (b bench) attach(flags ...string) {
+	b.t.Helper()
+	b.must(b.Attach(b.t.Context(), b.a, flags...))
+}
+
+func (b bench) git(args ...string) {
+	b.t.Helper()
+	b.must(b.Git(b.t.Context(), args...))
+}
+
+func (b bench) run(s Session) Transcript {
+	b.t.Helper()
+	seen, err := b.Run(b.t.Context(), b.a, s)
+	b.must(err)
+	return seen
+}
+
+func (b bench) exists(elem ...string) bool {
+	_, err := os.Stat(filepath.Join(elem...))
+	return err == nil
+}
+
+// expectClaims demands that in dir exactly the agent's claims hold, but for
+// those that are excused, and that nothing arrives twice.
+func (b bench) expectClaims(dir string, excused ...agent.Capability) {
+	b.t.Helper()
+	sightings, seen, err := b.Watch(b.t.Context(), b.a, dir)
+	b.must(err)
+	for _, c := range agent.Capabilities() {
+		if state := b.a.Claim(c).State; state != agent.Unknown && sightings[c] != state.Holds() && !slices.Contains(excused, c) {
+			b.t.Errorf("in %s, %s is claimed as %s, and held: %v", filepath.Base(dir), c, state, sightings[c])
+		}
+	}
+	for _, r := range seen.Working() {
+		for _, word := range []string{"SeenInstructions", "SeenStart", "SeenFeedback", "A skill for the probe"} {
+			if n := strings.Count(r.Body, word); n > 1 {
+				b.t.Fatalf("in %s, %q reached the model %d times in one request", filepath.Base(dir), word, n)
+			}
+		}
+	}
+	if seen.Strays != nil {
+		b.t.Errorf("the agent asked for other hosts: %v", seen.Strays)
+	}
+	if b.t.Failed() {
+		b.t.Log(seen.Output)
+	}
+}
+
+func TestNativeClaims(t *testing.T) {
+	eachAgent(t, func(_ *testing.T, b bench) {
+		b.attach()
+		b.git("worktree", "add", b.Worktree)
+		b.expectClaims(b.Repo)
+		b.expectClaims(b.Worktree)
+	})
+}
+
+// Without Trellis every observation fails, so each of them means something.
+func TestNativeControl(t *testing.T) {
+	eachAgent(t, func(t *testing.T, b bench) {
+		sightings, _, err := b.Watch(t.Context(), b.a, b.Repo)
+		b.must(err)
+		for _, c := range agent.Capabilities() {
+			if held, tested := sightings[c]; held || !tested && b.a.Claim(c).State.Holds() {
+				t.Errorf("%s: held %v, tested %v", c, held, tested)
+			}
+		}
+	})
+}
+
+// Hooks in the home serve a worktree made without post-checkout, as agents make
+// them, and beside a project's own hooks they handle no event twice.
+func TestNativeUserHooks(t *testing.T) {
+	eachAgent(t, func(t *testing.T, b bench) {
+		b.attach()
+		b.trellis("attach", "--user", "--hooks-only", "--agent", b.a.Name)
+		b.expectClaims(b.Repo)
+
+		b.git("-c", "core.hooksPath=/dev/null", "worktree", "add", "--no-checkout", b.Worktree)
+		if b.exists(b.Repo, ".git/worktrees/linked/trellis") {
+			t.Fatal("the worktree was attached before the session")
+		}
+		// The agent has listed these before any hook runs.
+		b.expectClaims(b.Worktree, agent.Skills, agent.Subagents, agent.AfterCompaction)
+		if !b.exists(b.Repo, ".git/worktrees/linked/trellis") {
+			t.Error("the session's start did not attach the worktree")
+		}
+	})
+}
+
+func TestNativeUserLevel(t *testing.T) {
+	eachAgent(t, func(_ *testing.T, b bench) {
+		b.attach("--user")
+		b.expectClaims(b.Repo)
+		b.git("worktree", "add", b.Worktree)
+		b.attach()
+		b.expectClaims(b.Worktree)
+	})
+}
+
+// The project's tracked files stay in force, and Trellis takes its other route.
+func TestNativeTrackedFiles(t *testing.T) {
+	tracked := map[string][]map[string]string{
+		"claude": {{".claude/rules/trellis.md": "Theirs.\n"}},
+		"codex":  {{".codex/config.toml": "# Theirs.\n"}, {".codex/hooks.json": "{\"hooks\": {}}\n"}},
+	}
+	for name, cases := range tracked {
+		for _, files := range cases {
+			eachAgent(t, func(t *testing.T, b bench) {
+				for file, text := range files {
+					b.must(b.Write(map[string]string{"repo/" + file: text, "repo/AGENTS.md": "SeenProject\n"}))
+				}
+				b.git("add", ".")
+				b.git("commit", "-m", "Track")
+				b.attach()
+				b.git("worktree", "add", b.Worktree)
+				b.expectClaims(b.Worktree)
+				if !b.run(Session{Dir: b.Worktree}).Saw("SeenProject") {
+					t.Error("the project's own instructions were hidden")
+				}
+			}, name)
+		}
+	}
+}
+
+func TestNativeMissingLauncher(t *testing.T) {
+	eachAgent(t, func(t *testing.T, b bench) {
+		b.attach()
+		b.must(os.Remove(filepath.Join(b.Home, "trellis/bin/trellis")))
+		script := []Step{{Call: b.a.Headless.Shell("touch ran")}}
+		seen := b.run(Session{Script: script})
+		if b.exists(b.Repo, "ran") || !seen.Saw("launcher is missing") || len(seen.Working()) != 2 {
+			t.Errorf("ran: %v, told: %v, requests: %d", b.exists(b.Repo, "ran"), seen.Saw("launcher is missing"), len(seen.Working()))
+		}
+		b.run(Session{Script: script, Env: []string{agent.Unchecked + "=1"}})
+		if !b.exists(b.Repo, "ran") {
+			t.Errorf("%s did not let the tool run", agent.Unchecked)
+		}
+	}, "claude", "codex", "pi", "opencode", "gemini")
+}
+
+func TestNativeCommands(t *testing.T) {
+	sessions := map[string]Session{
+		"claude": {Prompt: "/ship now"}, "pi": {Prompt: "/ship now"}, "gemini": {Prompt: "/ship now"},
+		"codex": {Prompt: "$ship now"}, "opencode": {Prompt: "now", Args: []string{"--command=ship"}},
+		"kimi": {Script: []Step{{Call: agent.ToolCall{Name: "Skill", Input: []byte(`{"skill": "ship"}`)}}}},
+	}
+	eachAgent(t, func(t *testing.T, b bench) {
+		b.must(b.Write(map[string]string{
+			"source/release.json":     `{"schema_version": 1, "name": "source"}`,
+			"source/commands/ship.md": "---\ndescription: Ships.\n---\nSeenCommand $ARGUMENTS\n",
+		}))
+		b.trellis("attach", "--agent", b.a.Name, "--release", "../source", "--without", "release:standard")
+		if seen := b.run(sessions[b.a.Name]); !seen.Saw("SeenCommand") {
+			t.Errorf("the command was not expanded:\n%s", seen.Output)
+		}
+	})
+}
+
+// A skill's other files resolve outside the project.
+func TestNativeSkillFiles(t *testing.T) {
+	folders := map[string]string{"claude": ".claude"}
+	eachAgent(t, func(t *testing.T, b bench) {
+		b.must(b.Write(map[string]string{"probe/skills/seen-skill/more.md": "SeenMore\n"}))
+		b.attach()
+		file := filepath.Join(b.Repo, cmp.Or(folders[b.a.Name], ".agents"), "skills/seen-skill/more.md")
+		activate := map[string][]Step{
+			"gemini": {{Call: agent.ToolCall{Name: "activate_skill", Input: []byte(`{"name": "seen-skill"}`)}}},
+		}
+		if seen := b.run(Session{Script: append(activate[b.a.Name], Step{Call: b.a.Headless.Read(file)})}); !seen.Saw("SeenMore") {
+			last := seen.Requests[len(seen.Requests)-1].Body
+			t.Errorf("the file could not be read:\n%s\n%s", seen.Output, last[max(strings.LastIndex(last, "more.md")-500, 0):][:1000])
+		}
+	}, "claude", "pi", "opencode", "gemini", "kimi")
+}
+
+func TestNativeSubagentsGetThePolicy(t *testing.T) {
+	spawn := map[string]agent.ToolCall{
+		"claude":   {Name: "Agent", Input: []byte(`{"description":"d","prompt":"p","subagent_type":"seen-subagent","run_in_background":false}`)},
+		"opencode": {Name: "task", Input: []byte(`{"description":"d","prompt":"p","subagent_type":"seen-subagent"}`)},
+		"kimi":     {Name: "Agent", Input: []byte(`{"description":"d","prompt":"p","subagent_type":"seen-subagent"}`)},
+	}
+	eachAgent(t, func(t *testing.T, b bench) {
+		b.attach()
+		h := b.a.Headless
+		seen := b.run(Session{Script: []Step{{Call: spawn[b.a.Name]}, {Call: h.Shell("touch forbidden")}, {Call: h.Shell("touch allowed")}}})
+		child := seen.Working()[1].Body
+		if !strings.Contains(child, "SeenRole") {
+			t.Fatalf("the second request is not the subagent's:\n%s", seen.Output)
+		}
+		if n := strings.Count(child, "SeenInstructions"); n != 1 {
+			t.Errorf("the subagent got the instructions %d times", n)
+		}
+		if b.exists(b.Repo, "forbidden") || !b.exists(b.Repo, "allowed") {
+			t.Error("the subagent's commands were not checked")
+		}
+	}, slices.Collect(maps.Keys(spawn))...)
+}
