@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/trellis/attach"
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
 )
 
@@ -63,7 +65,14 @@ func (s *session) start(ctx context.Context) agent.Reply {
 	var trouble event.Verdict
 	var reply agent.Reply
 	if s.attached {
-		reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
+		// The agent has looked for its surfaces by now, and may not look again.
+		if !s.adapter.ReadsLate {
+			reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
+		}
+		trouble = event.Warn(s.ensure(ctx)...)
+		if s.adapter.ReadsLate {
+			reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
+		}
 	}
 	if user, _ := s.home.CurrentUser(); user != nil { // `status --user` reports damage
 		personal := s.adapter.OwedInstructions(s.call, git.Repo{}, user)
@@ -79,6 +88,18 @@ func (s *session) start(ctx context.Context) agent.Reply {
 		return agent.Reply{Notice: reply.Notice}
 	}
 	return reply
+}
+
+// ensure attaches the worktree if need be: agents make worktrees without
+// post-checkout. It returns what a person should hear of.
+func (s *session) ensure(ctx context.Context) []problem.Problem {
+	ctx, cancel := context.WithTimeout(ctx, s.call.Timeout()/2) // the rest is for the checks
+	defer cancel()
+	report, err := attach.Ensure(ctx, s.home, s.repo)
+	if err != nil {
+		return problem.From(err).Problems
+	}
+	return append(report.Problems, report.Limitations...)
 }
 
 func (s *session) instructionsFile() string {

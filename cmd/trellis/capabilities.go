@@ -11,19 +11,19 @@ import (
 // agentsAcross is how many agents' columns fit the width of a line.
 const agentsAcross = 3
 
-// printCapabilities prints doctor's table of agent by capability.
-func printCapabilities(out *printer, all []probe.Assessment) {
+// capabilities prints doctor's table of agent by capability.
+func (p *printer) capabilities(all []probe.Assessment) {
 	if len(all) == 0 {
 		return
 	}
 	for some := range slices.Chunk(all, agentsAcross) {
-		out.line("")
-		out.table(capabilityRows(some))
+		p.line("")
+		p.table(capabilityRows(some))
 	}
-	out.line("")
-	out.line("Evidence: f  fixture, the adapter converts events captured from the agent")
-	out.line("          i  installed, the surfaces are intact and trusted here")
-	out.line("          o  observed, this version did it here (see `trellis probe`)")
+	p.line("")
+	p.line("Evidence: f  fixture, the adapter converts events captured from the agent")
+	p.line("          i  installed, the surfaces are intact and trusted here")
+	p.line("          o  observed, this version did it here (see `trellis probe`)")
 }
 
 func capabilityRows(agents []probe.Assessment) [][]string {

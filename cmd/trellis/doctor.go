@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"example.com/trellis/attach"
+	"example.com/trellis/internal/probe"
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
 )
 
@@ -33,6 +35,7 @@ func (c *doctorCmd) Run(ctx context.Context, a *app) error {
 	var fields struct {
 		*attach.Status
 		Repair *attach.Result `json:"repair,omitempty"`
+		Capabilities []probe.Assessment `json:"capabilities,omitempty"`
 	}
 	if c.Fix {
 		if fields.Repair, err = attach.Repair(ctx, scopes[0], c.control(a)); err != nil {
@@ -46,11 +49,17 @@ func (c *doctorCmd) Run(ctx context.Context, a *app) error {
 	if c.Fix {
 		report = attach.AfterRepair(fields.Repair.Report, report)
 	}
+	if _, repo, err := a.checkout(); err == nil && !c.User {
+		var notes problem.Report
+		fields.Capabilities, notes = probe.Assess(ctx, home, repo)
+		report.Merge(notes)
+	}
 	return a.report(c.judged(report), fields, func(out *printer) {
 		if c.Fix {
 			out.repairs(fields.Repair)
 		}
 		out.status(fields.Status)
+		out.capabilities(fields.Capabilities)
 	})
 }
 

@@ -15,8 +15,9 @@ import (
 func claude() Adapter {
 	return Adapter{
 		Name: "claude", Title: "Claude Code", Programs: []string{"claude"},
-		dir:     ".claude",
-		userDir: func(home string) string { return envDir("CLAUDE_CONFIG_DIR", home, ".claude") },
+		ReadsLate: true,
+		dir:       ".claude",
+		userDir:   func(home string) string { return envDir("CLAUDE_CONFIG_DIR", home, ".claude") },
 		instructionFiles: [][]string{
 			{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"}, {"CLAUDE.local.md"}, {".claude/rules/*.md"},
 		},

@@ -54,14 +54,15 @@ type Standing struct {
 
 // Assess gathers the evidence on each agent of the group, as it stands in repo.
 // It starts an agent only to ask its version, and only if it was ever probed.
-func Assess(ctx context.Context, home registry.Home, repo git.Repo) (all []Assessment, r problem.Report, err error) {
-	g, err := home.Current(repo.CommonDir)
+// Where the group's state cannot be read there is none; `status` tells why.
+func Assess(ctx context.Context, home registry.Home, repo git.Repo) (all []Assessment, r problem.Report) {
+	g, _ := home.Current(repo.CommonDir)
 	if g == nil {
-		return nil, r, err
+		return nil, r
 	}
 	layout, err := g.Layout()
 	if err != nil {
-		return nil, r, err
+		return nil, r
 	}
 	for _, name := range g.Agents {
 		a, ok := agent.Get(name)
@@ -87,7 +88,7 @@ func Assess(ctx context.Context, home registry.Home, repo git.Repo) (all []Asses
 		}
 		all = append(all, assessment)
 	}
-	return all, r, nil
+	return all, r
 }
 
 // A witness holds the facts about one agent in one worktree.
