@@ -93,7 +93,7 @@ func (s Scope) ensure(ctx context.Context, patience time.Duration) (_ problem.Re
 		return problem.Report{}, true, nil
 	}
 
-	in := &intent{group: g, want: g.inPlace(), as: g.id, partial: true, automatic: true}
+	in := &intent{group: g, want: g.inPlace(), as: g.id, keepIgnored: true, automatic: true}
 	in.bare, in.base = g.record.Bare, s.repo.Dir()
 	if w := worktreeOf(s.repo); s.repo.Root != "" && (w.key != mainKey || !in.bare) {
 		in.trees = []worktree{w}

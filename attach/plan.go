@@ -29,8 +29,9 @@ type intent struct {
 	// as is the id that the group is to have.
 	as string
 
-	// partial is true when the listing is one worktree and not the whole group.
-	partial bool
+	// keepIgnored lets the ignore rules grow and not shrink, as they must when
+	// the listing is not the whole group.
+	keepIgnored bool
 	// automatic leaves alone what a stash holds.
 	automatic bool
 	// repair replaces damaged records.
@@ -195,7 +196,7 @@ func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 // what they need: it may grow, and shrinks only when all have been seen.
 func (p *groupPlan) exclusion() *plan.Exclusion {
 	var kept []surface.Entry
-	if p.want != nil && p.record != nil && (p.partial || len(p.sites) < len(p.trees) || len(p.awayAndAttached()) > 0) {
+	if p.want != nil && p.record != nil && (p.keepIgnored || len(p.sites) < len(p.trees) || len(p.awayAndAttached()) > 0) {
 		for _, o := range p.record.Owned {
 			if o.Path == plan.ExcludeFile {
 				kept = o.Entries

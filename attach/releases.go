@@ -73,7 +73,8 @@ func (o *operation) chooseReleases(ctx context.Context, c *choice, before regist
 		if err != nil {
 			return err
 		}
-		r.vouched, typed[r.pin.Name] = true, r
+		r.vouched = true
+		typed[r.pin.Name] = r
 		c.Flags.Releases = withPin(c.Flags.Releases, r.pin)
 		if !c.includes(releaseKind, r.pin.Name, true) {
 			c.addRule(registry.Rule{With: true, Kind: releaseKind, Glob: r.pin.Name})

@@ -158,6 +158,11 @@ func (o *operation) checkRules(c *choice, rules []registry.Rule, before registry
 		if rule.Kind == agentKind {
 			known = append(known, before.Agents...)
 		}
+		for _, p := range o.policies {
+			if rule.Kind == releaseKind {
+				known = append(known, p.Require.Releases...) // for the policy to refuse
+			}
+		}
 		undoes := slices.ContainsFunc(before.Flags.Rules, func(r registry.Rule) bool { return r.Kind == rule.Kind && r.Glob == rule.Glob })
 		if undoes || slices.ContainsFunc(known, func(name string) bool { return matches(rule.Glob, name) }) {
 			continue

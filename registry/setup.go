@@ -1,6 +1,10 @@
 package registry
 
-import "example.com/trellis/internal/config"
+import (
+	"encoding/json"
+
+	"example.com/trellis/internal/config"
+)
 
 // A Setup is everything that was chosen for a group. With the releases that it
 // pins, and the operator's policy, it determines a generation.
@@ -16,6 +20,15 @@ type Setup struct {
 	// Agents and Releases are what all of the above came to.
 	Agents   []string `json:"agents"`
 	Releases []Pin    `json:"releases"`
+}
+
+// Canonical returns the setup as it is after being stored and read, so that two
+// which mean the same are stored the same.
+func (s Setup) Canonical() (c Setup) {
+	if json.Unmarshal(marshal(s), &c) != nil {
+		return s
+	}
+	return c
 }
 
 // Flags are the choices made on the command line, which are remembered.

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"math"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -27,14 +28,13 @@ func Unknown(noun, name string, known []string) Problem {
 // Nearest returns the known name that word most likely means, or "".
 func Nearest(word string, known []string) string {
 	word = strings.ToLower(word)
-	best, least := "", max(2, len(word)/3)+1
+	best, least := "", math.MaxInt
 	for _, name := range known {
 		lower := strings.ToLower(name)
 		d := levenshtein.ComputeDistance(word, lower)
-		if min(len(word), len(lower)) > 2 && (strings.HasPrefix(word, lower) || strings.HasPrefix(lower, word)) {
-			d = min(d, 2)
-		}
-		if d < least && d < len(word) {
+		slip := d <= max(2, len(word)/3) && d < len(word)
+		prefix := min(len(word), len(lower)) > 2 && (strings.HasPrefix(word, lower) || strings.HasPrefix(lower, word))
+		if d < least && (slip || prefix) {
 			best, least = name, d
 		}
 	}
