@@ -102,7 +102,7 @@ func (r *Release) skillFiles() []string {
 
 func (r *Release) readSkills(report *problem.Report) ([]Item, error) {
 	var items []Item
-	byName := map[string]Item{}
+	byName, seen := map[string]Item{}, map[string]bool{}
 	names := r.skillFiles()
 	for _, name := range names {
 		item, found, err := r.readSkill(name)
@@ -111,15 +111,17 @@ func (r *Release) readSkills(report *problem.Report) ([]Item, error) {
 		}
 		first, clash := byName[fold(item.Name)]
 		switch {
+		case seen[item.Name+item.Digest]: // a copy, as a link to a folder of skills makes
 		case len(found.Problems) > 0:
 			report.Problems = append(report.Problems, found.Problems...)
 		case !clash:
 			items, byName[fold(item.Name)] = append(items, item), item
 			report.Limitations = append(report.Limitations, found.Limitations...)
-		case first.Digest != item.Digest:
+		default:
 			report.Limit(problem.New("skill-duplicate", "left out: %s is also named %s", first.Path, first.Name).At(item.Path).
 				WithFix("rename one, or install only the folder that holds the one you want"))
 		}
+		seen[item.Name+item.Digest] = true
 	}
 	if r.has(manifestFile) {
 		report.Limit(strayInSkills(r.files, names)...)
@@ -129,14 +131,14 @@ func (r *Release) readSkills(report *problem.Report) ([]Item, error) {
 }
 
 func (r *Release) readSkill(name string) (Item, problem.Report, error) {
-	data, err := r.document(name)
-	if err != nil {
-		return Item{}, problem.Report{}, err
-	}
-	item := Item{Path: path.Dir(name)}
 	prefix, _ := path.Split(name)
+	item := Item{Path: path.Dir(name), Digest: digestOf(below(r.files, prefix), prefix)}
 	if prefix != "" {
 		item.Name = path.Base(prefix)
+	}
+	data, err := r.document(name)
+	if err != nil {
+		return item, problem.Report{}, err
 	}
 	s, report := skill.Read(name, item.Name, data)
 	if item.Name == "" { // the source is one skill, and its folder's name is no part of the tree
@@ -145,7 +147,7 @@ func (r *Release) readSkill(name string) (Item, problem.Report, error) {
 	if path.Base(name) != "SKILL.md" {
 		report.Limit(problem.New("skill-file-case", "some agents find only SKILL.md, in capitals").At(name).WithFix("rename the file"))
 	}
-	item.Description, item.Requires, item.Digest = s.Description, s.Requires, digestOf(below(r.files, prefix), prefix)
+	item.Description, item.Requires = s.Description, s.Requires
 	return item, report, nil
 }
 

@@ -15,8 +15,12 @@ import (
 	"example.com/trellis/internal/problem"
 )
 
-// maxNamed is how many names one line of a summary spells out.
-const maxNamed = 8
+const (
+	// maxNamed is how many names of one kind are spelt out.
+	maxNamed = 24
+	// summaryWidth leaves a line of a summary room for an indent.
+	summaryWidth = 76
+)
 
 // Summarize says in a few lines what differs between two releases, such as
 // "skills added: pdf, xlsx". A nil release counts as an empty one.
@@ -29,15 +33,22 @@ func Summarize(from, to *Release) []string {
 			byVerb[c.verb()] = append(byVerb[c.verb()], c.path())
 		}
 		for _, verb := range []string{"added", "changed", "removed"} {
-			switch names := byVerb[verb]; {
-			case len(names) == 0:
-			case names[0] == "":
-				lines = append(lines, part+" "+verb)
-			case len(names) > maxNamed:
-				lines = append(lines, fmt.Sprintf("%s %s: %s and %d more", part, verb, strings.Join(names[:maxNamed], ", "), len(names)-maxNamed))
-			default:
-				lines = append(lines, fmt.Sprintf("%s %s: %s", part, verb, strings.Join(names, ", ")))
-			}
+			lines = append(lines, listNames(part+" "+verb, byVerb[verb])...)
+		}
+	}
+	return lines
+}
+
+// listNames spreads names over as many lines as they need, each under the label.
+func listNames(label string, names []string) (lines []string) {
+	if len(names) > maxNamed {
+		names = append(names[:maxNamed:maxNamed], fmt.Sprintf("and %d more", len(names)-maxNamed))
+	}
+	for _, name := range names {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(", ")+len(name) <= summaryWidth {
+			lines[last] += ", " + name
+		} else {
+			lines = append(lines, strings.TrimSuffix(label+": "+name, ": "))
 		}
 	}
 	return lines

@@ -2,6 +2,7 @@ package release
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,44 +44,60 @@ description: Write the description of a pull request. Use when asked to open or 
 3. List what you ran to test it, and what you did not test.
 `
 
-// Init makes dir a working source. It returns the release's name and the files
-// that it made. What dir already holds is kept, and takes the place of a starter.
-func Init(dir string, opts InitOptions) (name string, made []string, err error) {
+// A Started is a source that Init has made.
+type Started struct {
+	Name  string   `json:"name"`
+	Files []string `json:"files"`
+	// Warnings name the skills that the source no longer delivers.
+	Warnings []problem.Problem `json:"-"`
+}
+
+// Init makes dir a working source. What dir already holds is kept, and takes the
+// place of a starter.
+func Init(ctx context.Context, dir string, opts InitOptions) (made Started, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
-		return "", nil, err
+		return made, err
 	}
-	name = cmp.Or(opts.Name, slug(filepath.Base(dir)), "policy")
-	if err := checkName(name); err != nil {
-		return "", nil, err
+	made.Name = cmp.Or(opts.Name, slug(filepath.Base(dir)), "policy")
+	if err := checkName(made.Name); err != nil {
+		return made, err
 	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return "", nil, problem.Refuse(problem.New("not-a-folder", "%s is a file", dir).WithFix("name a folder, new or not"))
+		return made, problem.Refuse(problem.New("not-a-folder", "%s is a file", dir).WithFix("name a folder, new or not"))
 	}
 	if exists(filepath.Join(dir, manifestFile)) {
-		return "", nil, problem.Refuse(problem.New("source-exists", "%s already has a %s", dir, manifestFile).
+		return made, problem.Refuse(problem.New("source-exists", "%s already has a %s", dir, manifestFile).
 			WithFix("edit it, then run `trellis release check` on the folder"))
+	}
+	var collection Release
+	collection.files, _, _ = scan(ctx, folderAt(dir)) // what is no collection has nothing to lose
+	for _, name := range collection.skillFiles() {
+		if !strings.HasPrefix(name, skillsDir+"/") {
+			made.Warnings = append(made.Warnings, problem.New("skill-outside", "left out: a source with a manifest takes skills only from skills/").
+				At(name).WithFix("move its folder there, or link to it from there"))
+		}
 	}
 	// The manifest is last, so that an interrupted run can be repeated.
 	starters := []struct{ part, rest, content string }{
 		{instructionsFile, "", starterInstructions},
 		{skillsDir, "/describe-change/SKILL.md", starterSkill},
-		{manifestFile, "", strings.Replace(starterManifest, "NAME", name, 1)},
+		{manifestFile, "", strings.Replace(starterManifest, "NAME", made.Name, 1)},
 	}
 	var b disk.Batch
 	for _, s := range starters {
 		if exists(filepath.Join(dir, s.part)) {
 			continue
 		}
-		if made = append(made, s.part+s.rest); opts.DryRun {
+		if made.Files = append(made.Files, s.part+s.rest); opts.DryRun {
 			continue
 		}
 		path := filepath.Join(dir, s.part+s.rest)
 		if err := b.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return "", nil, err
+			return made, err
 		}
 		if err := b.Create(path, strings.NewReader(s.content), 0o644); err != nil {
-			return "", nil, err
+			return made, err
 		}
 	}
-	return name, made, b.Sync()
+	return made, b.Sync()
 }

@@ -40,10 +40,13 @@ func (s Store) Installed(r *Release) (bool, error) {
 }
 
 // Install puts a fetched release into the store, and points r.Dir there. It
-// writes nothing if r is installed, and changes nothing if it fails.
+// writes nothing if r is installed. However it ends, r is whole or absent.
 func (s Store) Install(ctx context.Context, r *Release) error {
-	if done, err := s.Installed(r); done || err != nil {
+	if done, err := s.Installed(r); err != nil {
 		return err
+	} else if done {
+		s.sweep(ctx)
+		return nil
 	}
 	unhold, err := s.Hold(ctx)
 	if err != nil {
@@ -114,19 +117,22 @@ func withdraw(path, work string) []move {
 	return []move{{path, filepath.Join(work, "old-"+filepath.Base(path))}}
 }
 
-// commit syncs what was built, then makes the moves in order. If a move fails,
-// it reverses the earlier ones.
+// commit syncs what was built, then makes the moves in order. If one fails, the
+// earlier ones are reversed, unless one of them has replaced a file for good.
 func commit(b *disk.Batch, moves []move) error {
 	if err := b.Sync(); err != nil {
 		return err
 	}
+	reversible := true
 	for i, m := range moves {
+		replaces := exists(m.to)
 		if err := b.Rename(m.from, m.to); err != nil {
-			for _, done := range slices.Backward(moves[:i]) {
-				_ = b.Rename(done.to, done.from) // at worst a tree with no name stays, for gc
+			for j := i - 1; j >= 0 && reversible; j-- {
+				_ = b.Rename(moves[j].to, moves[j].from) // at worst a tree with no name stays, for gc
 			}
 			return err
 		}
+		reversible = reversible && !replaces
 	}
 	return b.Sync()
 }

@@ -70,7 +70,13 @@ func explainGit(ctx context.Context, place string, err error) error {
 			break
 		}
 	}
-	return unreachable(place, secret.Mask(strings.Join(said, "; ")), "check the address, and that `git ls-remote` can read it with your credentials")
+	fix := "check the address, and that `git ls-remote` can read it"
+	if strings.Contains(place, "/tree/") { // copied from a browser
+		fix = "write the repository's URL, then #BRANCH:SUBFOLDER"
+	} else if slices.Contains([]string{".gz", ".tgz", ".zip", ".tar"}, path.Ext(place)) {
+		fix = "name a git repository, or an archive that ends in " + archiveSuffix
+	}
+	return unreachable(place, secret.Mask(strings.Join(said, "; ")), fix)
 }
 
 // tagVersion returns the version that a tag such as v1.2.0 or 1.2 names. A lone

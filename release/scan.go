@@ -13,12 +13,12 @@ import (
 	"example.com/trellis/internal/skill"
 )
 
-// parts are what a release takes from the top of a source with a manifest.
-// The rest may be anything, such as a built archive or an attached agent's files.
-var parts = []string{
-	manifestFile, instructionsFile, mcpFile, skillsDir, subagentsDir, commandsDir, memoryDir, checksDir,
-	"LICENSE", "LICENSE.md", "LICENSE.txt", "NOTICE",
-}
+// Parts and licences are what a release takes from the top of a source with a
+// manifest. The rest may be anything, such as a built archive or an agent's files.
+var (
+	parts    = []string{manifestFile, instructionsFile, mcpFile, skillsDir, subagentsDir, commandsDir, memoryDir, checksDir}
+	licences = []string{"LICENSE", "LICENSE.md", "LICENSE.txt", "NOTICE"}
+)
 
 // A scanner chooses the files of a source that make up its release.
 type scanner struct {
@@ -38,7 +38,7 @@ func scan(ctx context.Context, src source) ([]file, []problem.Problem, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if slices.ContainsFunc(top, func(n node) bool { return n.name == manifestFile }) {
+	if holds(top, manifestFile) {
 		err = s.takeParts(top)
 	} else {
 		s.noteParts(top)
@@ -54,17 +54,22 @@ func scan(ctx context.Context, src source) ([]file, []problem.Problem, error) {
 func (s *scanner) warn(p problem.Problem) { s.warnings = append(s.warnings, p) }
 
 func (s *scanner) takeParts(top []node) error {
+	absent := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return holds(top, part) })
 	for _, n := range top {
-		if slices.Contains(parts, n.name) {
+		if slices.Contains(parts, n.name) || slices.Contains(licences, n.name) {
 			if err := s.take(n.name, n.name, n, []string{"."}); err != nil {
 				return err
 			}
-		} else if near := problem.Nearest(n.name, parts[:8]); near != "" && !litter(n.name) && !strings.HasPrefix(n.name, ".") {
-			s.warn(problem.New("part-unknown", "this is not a part of a release, so it is left out").At(n.name).
+		} else if near := problem.Nearest(n.name, absent); near != "" && path.Ext(near) == path.Ext(n.name) && n.name[0] != '.' {
+			s.warn(problem.New("part-unknown", "left out: this is not a part of a release").At(n.name).
 				WithFix("if it is meant to be one, rename it to %s", near))
 		}
 	}
 	return nil
+}
+
+func holds(nodes []node, name string) bool {
+	return slices.ContainsFunc(nodes, func(n node) bool { return n.name == name })
 }
 
 // noteParts names what a plain collection would deliver if it had a manifest.

@@ -125,6 +125,17 @@ func (s Store) write(ctx context.Context, change func(b *disk.Batch, work string
 	return err
 }
 
+// sweep clears what a killed writer left, unless a live one is at work.
+func (s Store) sweep(ctx context.Context) {
+	if !exists(s.path(workDir)) {
+		return
+	}
+	if lock, err := disk.Acquire(ctx, s.lockPath("store-writer"), time.Millisecond); err == nil {
+		defer lock.Release()
+		_ = new(disk.Batch).RemoveAll(s.path(workDir)) // it harms nothing by staying
+	}
+}
+
 // format opens every stored file.
 type format struct {
 	SchemaVersion int `json:"schema_version"`

@@ -26,23 +26,22 @@ func (releaseInitCmd) Help() string {
 	trellis release init policy --name team`
 }
 
-func (c releaseInitCmd) Run(a *app) error {
-	name, made, err := release.Init(c.Dir, release.InitOptions{Name: c.Name, DryRun: c.DryRun})
+func (c releaseInitCmd) Run(ctx context.Context, a *app) error {
+	made, err := release.Init(ctx, c.Dir, release.InitOptions{Name: c.Name, DryRun: c.DryRun})
 	if err != nil {
 		return err
 	}
-	return a.report(problem.Report{}, struct {
-		Name   string   `json:"name"`
-		Files  []string `json:"files"`
-		DryRun bool     `json:"dry_run"`
-	}{name, made, c.DryRun}, func(out *printer) {
+	return a.report(problem.Report{Limitations: made.Warnings}, struct {
+		release.Started
+		DryRun bool `json:"dry_run"`
+	}{made, c.DryRun}, func(out *printer) {
 		if c.DryRun {
-			out.line("Would start the source %s:", name)
+			out.line("Would start the source %s:", made.Name)
 		} else {
-			out.line("Started the source %s:", name)
+			out.line("Started the source %s:", made.Name)
 			defer out.line("Edit it, then run: trellis release check %s", process.Quote(c.Dir))
 		}
-		for _, file := range made {
+		for _, file := range made.Files {
 			out.line("  %s", filepath.Join(c.Dir, file))
 		}
 	})
