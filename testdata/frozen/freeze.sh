@@ -1,0 +1,45 @@
+#!/bin/sh
+# Makes the state that a format version is held to: `sh freeze.sh TRELLIS N`
+# writes vN.tar.gz. Run it once, with the first release that writes version N.
+#
+# State names absolute paths, so it is made, and later opened, at a fixed one.
+set -eu
+trellis=$1 root=/tmp/trellis-frozen-v$2 out=$(cd "$(dirname "$0")" && pwd)/v$2.tar.gz
+[ ! -e "$root" ] || { chmod -R u+w "$root" && rm -r "$root"; }
+mkdir -p "$root/home" && cd "$root"
+export HOME="$root/home" TRELLIS_HOME="$root/home/trellis" GIT_CONFIG_NOSYSTEM=1
+unset XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CODEX_HOME TRELLIS_POLICY
+git config --global user.name Test
+git config --global user.email test@example.com
+git config --global init.defaultBranch main
+
+put() { mkdir -p "$(dirname "$1")" && printf '%b\n' "$2" >"$1"; }
+put team/release.json '{"name": "team", "version": "1.0.0", "checks": {"secrets": true, "guard": true,
+ "no-todo": {"on": ["pre-commit"], "files": ["*.txt"], "run": "no-todo.sh"}}}'
+put team/checks/no-todo.sh '#!/bin/sh\n! grep TODO "$@"' && chmod +x team/checks/no-todo.sh
+put team/skills/pdf/SKILL.md '---\nname: pdf\ndescription: Read PDF files.\n---'
+put team/mcp.json '{"mcpServers": {"docs": {"command": "docs-server"}}}'
+put team/instructions.md 'First.'
+"$trellis" release build team -o team-1.0.0.tar.xz
+
+for repo in app interrupted; do
+	git init -q --template= $repo
+	put $repo/.trellis.json '{"schema_version": 1, "agents": ["claude", "codex", "pi", "kiro"], "releases": [],
+ "verify": {"test": {"run": "true"}}}'
+	git -C $repo add -A && git -C $repo commit -q -m Start
+done
+git -C app worktree add -q ../linked
+put app/.claude/settings.local.json '{"model": "mine"}'
+put linked/.claude/skills/pdf/SKILL.md 'Mine.'
+"$trellis" attach app interrupted --release team-1.0.0.tar.xz --on-conflict backup --git-hooks shims --yes
+put team/instructions.md 'Second.'
+"$trellis" -C app upgrade ../team
+"$trellis" -C app verify
+"$trellis" -C app task add 'Open work'
+"$trellis" attach --user --hooks-only --agent claude --without release:standard
+# This leaves a journal unfinished.
+(cd interrupted && "$trellis" hook exec -- sh -c 'kill -9 $PPID') || true
+
+rm "$TRELLIS_HOME/bin/trellis" # the build under test takes its place
+tar -czf "$out" --owner=0 --group=0 --numeric-owner .
+chmod -R u+w "$root" && rm -r "$root"
