@@ -90,6 +90,7 @@ func (c *verifyCmd) run(ctx context.Context, a *app, v *receipt.Verifier, names 
 			break
 		}
 	}
+	r.Limit(v.Overtaken(ctx, results)...)
 	return a.report(r, verifications[receipt.Result]{results}, func(out *printer) {
 		for _, result := range results {
 			if result.Reused {

@@ -33,6 +33,9 @@ func (s *Snapshot) Digest() string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
+// From reports whether s was taken in that very look at the worktree.
+func (s *Snapshot) From(t *Tree) bool { return s.tree == t }
+
 // Save stores the snapshot, so that [Load] can later tell what has changed.
 func (s *Snapshot) Save(path string) error { return writeFiles(path, s.files) }
 

@@ -3,7 +3,6 @@
 package gate
 
 import (
-	"context"
 	"io"
 	"strings"
 
@@ -14,16 +13,6 @@ import (
 
 // shownLog is how much of the failures' output one answer holds, in all.
 const shownLog = 4000
-
-// verify runs a verification unless its receipt is valid. A pass that changed
-// its own inputs, as a formatter does, gets one more run on what it left.
-func verify(ctx context.Context, v *receipt.Verifier, name string, o receipt.Options) (receipt.Result, error) {
-	r, err := v.Verify(ctx, name, o)
-	if err == nil && r.State == receipt.Stale {
-		return v.Verify(ctx, name, o)
-	}
-	return r, err
-}
 
 // ending returns the end of a run's output, to follow a sentence about it.
 func ending(r *receipt.Receipt, limit int) string {

@@ -159,6 +159,16 @@ func TestStop(t *testing.T) {
 	}
 }
 
+func TestStopAfterALaterCommandBreaksAPass(t *testing.T) {
+	t.Parallel()
+	repo, g := testenv.Repo(t, "echo good > value"), generation(config.Verify{})
+	g.Verify["tidy"] = config.Verify{Run: "echo bad > value", Inputs: []string{"new"}, On: []event.Kind{event.Stop}}
+	testenv.Shell(t, repo.Root, "touch new")
+	if v, err := Stop(t.Context(), repo, g, event.Event{}); answer(v) != "block:verify-failed" {
+		t.Errorf("got %v, %v", v, err)
+	}
+}
+
 func TestStopOutlastsTheHook(t *testing.T) {
 	t.Parallel()
 	repo, g := testenv.Repo(t, ""), generation(config.Verify{Run: "sleep 60"})
@@ -188,11 +198,12 @@ func TestSessionsAreBounded(t *testing.T) {
 
 func TestPush(t *testing.T) {
 	const (
-		bad     = "echo bad > value; git commit -qam bad; "
-		good    = "echo good > value; "
-		blocked = "block:verify-failed"
-		reused  = "has already passed"
-		aside   = "in a temporary checkout"
+		bad       = "echo bad > value; git commit -qam bad; "
+		good      = "echo good > value; "
+		submodule = "git clone . ../lib; git submodule add ../lib lib; git commit -m lib; "
+		blocked   = "block:verify-failed"
+		reused    = "has already passed"
+		aside     = "in a temporary checkout"
 	)
 	for name, c := range map[string]struct{ inputs, setup, ref, want, said string }{
 		"clean":                    {"", "", "HEAD", "pass", reused},
@@ -208,6 +219,10 @@ func TestPush(t *testing.T) {
 		"outside a sparse cone":    {"", "mkdir d; touch d/f; git add d; git commit -qm d; git sparse-checkout set --sparse-index e", "HEAD", "pass", "differs at d/f"},
 		"other files differ":       {"value", "touch new", "HEAD", "pass", reused},
 		"line endings":             {"", "git config core.autocrlf true; rm value; git checkout value", "HEAD", "pass", reused},
+		"submodule":                {"", submodule, "HEAD", "pass", reused},
+		"submodule moved on":       {"", submodule + "git -C lib commit --allow-empty -m on", "HEAD", "pass", "differs at lib"},
+		"shallow":                  {"", "git commit --allow-empty -m on; git rev-parse HEAD > .git/shallow; touch new", "HEAD", "pass", aside},
+		"shallow and detached":     {"", "git switch --detach; git commit --allow-empty -m on; git rev-parse HEAD > .git/shallow; touch new", "HEAD", "pass", aside},
 		"SHA-256":                  {"", "rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm new", "HEAD", "pass", reused},
 	} {
 		t.Run(name, func(t *testing.T) {

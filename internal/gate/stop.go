@@ -76,6 +76,9 @@ func Stop(ctx context.Context, repo git.Repo, g *registry.Generation, e event.Ev
 	}
 
 	failures, notes := t.runAll(ctx)
+	if slices.ContainsFunc(notes, func(p problem.Problem) bool { return p.Code == "inputs-changed" }) {
+		failures, notes = t.runAll(ctx) // once more, on what a formatter left
+	}
 	verdict, stalled := event.Warn(notes...), t.stalled(now, failures)
 	// What the commands themselves wrote is not the agent's next change.
 	if after, err := t.mark(ctx); err == nil {
@@ -148,9 +151,10 @@ func (t *turn) endQuietly(ctx context.Context, now mark) (verdict event.Verdict,
 // runAll returns the failures that are this turn's to fix, and a note for
 // every other verification that is not proved.
 func (t *turn) runAll(ctx context.Context) (failures []receipt.Result, notes []problem.Problem) {
+	var passes []receipt.Result
 	for _, name := range t.names {
 		byHand := "run `trellis verify " + process.Quote(name) + "`"
-		r, err := verify(ctx, t.verifier, name, receipt.Options{})
+		r, err := t.verifier.Verify(ctx, name, receipt.Options{})
 		notes = append(notes, r.Limitations...)
 		switch {
 		case err != nil && ctx.Err() != nil, err == nil && r.Receipt.Outcome == receipt.Interrupted:
@@ -164,6 +168,7 @@ func (t *turn) runAll(ctx context.Context) (failures []receipt.Result, notes []p
 		case r.State == receipt.Stale:
 			notes = append(notes, r.Unsettled())
 		case r.Passed():
+			passes = append(passes, r)
 		case t.verifier.FailingSince(name, t.Start.Identities[name]):
 			notes = append(notes, problem.New("failing-before", "%s has not passed: it was failing before this turn, and again %s%s",
 				name, r.Receipt.Summary(), ending(r.Receipt, shownLog/4)).WithFix("%s", byHand))
@@ -171,7 +176,7 @@ func (t *turn) runAll(ctx context.Context) (failures []receipt.Result, notes []p
 			failures = append(failures, r)
 		}
 	}
-	return failures, notes
+	return failures, append(notes, t.verifier.Overtaken(ctx, passes)...)
 }
 
 // stalled reports whether the last block led to no change in what fails.

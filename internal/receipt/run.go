@@ -128,6 +128,22 @@ func (v *Verifier) lookAgain(ctx context.Context, name string, before *subject, 
 	return after
 }
 
+// Overtaken reports the passes among results that a later one's command has made
+// stale, as a formatter does that runs after the tests.
+func (v *Verifier) Overtaken(ctx context.Context, results []Result) (ps []problem.Problem) {
+	for _, r := range results {
+		if !r.Passed() || r.State == Stale || r.Inputs().From(v.tree) {
+			continue
+		}
+		if now, err := v.subject(ctx, r.Name); err == nil && now.digest() != r.Identity() {
+			ps = append(ps, problem.New("inputs-changed", "%s passed, but must run again: %s afterwards",
+				r.Name, Brief(now.since(r.subject.identity, r.Inputs()))).
+				WithFix("run `trellis verify %s`", process.Quote(r.Name)))
+		}
+	}
+	return ps
+}
+
 func (v *Verifier) run(ctx context.Context, name string, output io.Writer) (*Receipt, error) {
 	def := v.definitions[name]
 	log := &process.Tail{Limit: maxLog}
