@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"example.com/trellis/internal/config"
@@ -149,7 +151,10 @@ func (s Store) lock(ctx context.Context) (release func(), err error) {
 		return func() {}, nil
 	}
 	lock, err := disk.Acquire(ctx, filepath.Join(s.dir(), ".lock"), lockPatience)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return nil, problem.Unable(problem.New("no-access", "tasks are kept in the git directory, which is read-only here").
+			WithFix("in an agent's sandbox, ask the person to approve this command outside it"))
+	} else if err != nil {
 		return nil, fmt.Errorf("locking the tasks: %w", err)
 	}
 	return lock.Release, nil
