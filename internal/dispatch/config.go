@@ -26,7 +26,7 @@ type setting struct {
 }
 
 func readConfig(ctx context.Context, repo git.Repo) (config, error) {
-	out, err := repo.Output(ctx, "config", "-z", "--show-scope", "--show-origin", "--get-regexp", `^(core\.hookspath$|hook\.)`)
+	out, err := repo.Output(ctx, "config", "-z", "--show-scope", "--show-origin", "--get-regexp", `^(core\.(hookspath|sharedrepository)$|hook\.)`)
 	if err != nil && !git.Exited(err, 1) { // 1: nothing matches
 		return nil, err
 	}

@@ -2,9 +2,11 @@ package dispatch
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"example.com/trellis/internal/problem"
 )
@@ -30,6 +32,7 @@ func Inspect(ctx context.Context, s Spec) (r problem.Report, outranking []string
 		return r, nil, err
 	}
 	in := inspection{Spec: s, config: c}
+	in.otherUsers()
 	ours := c.from(filepath.Join(s.GroupDir, configFile))
 	_, hasShims := ours.effective(hooksPathKey)
 	switch {
@@ -66,6 +69,21 @@ type inspection struct {
 	problem.Report
 	config     config
 	outranking []string
+}
+
+// otherUsers looks for signs that another user works in this repository. Git
+// passes over an include that is missing, but dies on one that it may not read.
+func (in *inspection) otherUsers() {
+	var sign string
+	if set, ok := in.config.effective("core.sharedrepository"); ok && !set.isFalse() && set.value != "umask" {
+		sign = "core.sharedRepository is set"
+	} else if info, err := os.Stat(in.Repo.CommonDir); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		sign = "another user owns this repository"
+	} else {
+		return
+	}
+	in.Limit(problem.New("hooks-lock-out-others", "%s, and while it is attached git fails here for anyone who cannot read your Trellis home", sign).
+		WithFix("if others use it, run `trellis detach`, and attach a clone of your own"))
 }
 
 // shims looks at the folder that core.hooksPath names.

@@ -57,6 +57,19 @@ func TestInspectFindsDamagedShims(t *testing.T) {
 	}
 }
 
+func TestInspectWarnsOfOtherUsers(t *testing.T) {
+	f := newFixture(t, Auto)
+	f.attach()
+	f.sh("git config core.sharedRepository umask")
+	f.inspect()
+	f.sh("git config core.sharedRepository group")
+	f.inspect("hooks-lock-out-others")
+	if os.Geteuid() == 0 {
+		f.sh("git config --unset core.sharedRepository; git config --global safe.directory '*'; chown 1 .git")
+		f.inspect("hooks-lock-out-others")
+	}
+}
+
 func TestInspectFollowsTheVersionOfGit(t *testing.T) {
 	f := newFixture(t, Auto)
 	f.pretend(version{2, 54})

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
 )
@@ -121,7 +123,7 @@ func (s Spec) roots() []string {
 	return roots
 }
 
+// executable asks as git does, so that a noexec mount counts too.
 func executable(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+	return unix.Access(path, unix.X_OK) == nil
 }
