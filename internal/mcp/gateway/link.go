@@ -96,6 +96,7 @@ func (l *link) start() (*sdk.ClientSession, error) {
 	if err != nil {
 		return nil, err
 	}
+	u.resubscribe(l.life, session)
 	return session, l.list(l.life, session)
 }
 
@@ -170,7 +171,6 @@ func (l *link) follow() error {
 		time.AfterFunc(grace, func() { l.end(errRetired) })
 		_ = l.session.Close() // tells an HTTP server to free the session
 	})()
-	l.up.resubscribe(l)
 	for {
 		select {
 		case err := <-closed:

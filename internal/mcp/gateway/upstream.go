@@ -113,12 +113,12 @@ func (l *link) failed(err error) error {
 }
 
 // resubscribe gives a new link the subscriptions of the last one.
-func (u *upstream) resubscribe(l *link) {
+func (u *upstream) resubscribe(ctx context.Context, session *sdk.ClientSession) {
 	u.g.mu.Lock()
 	uris := maps.Clone(u.subscriptions)
 	u.g.mu.Unlock()
 	for uri := range uris {
-		_ = l.session.Subscribe(l.life, &sdk.SubscribeParams{URI: uri}) // nobody is waiting for an answer
+		_ = session.Subscribe(ctx, &sdk.SubscribeParams{URI: uri}) // nobody is waiting for an answer
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.com/trellis/internal/mcp/gateway"
@@ -39,6 +40,7 @@ func (r *runtime) addTools() {
 // add adds a tool that answers with plain text, or with a value as JSON.
 func add[In, Out any](r *runtime, name string, readOnly bool, description string, run func(context.Context, Place, In) (Out, error)) {
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly, OpenWorldHint: new(false)}}
+	tool.InputSchema = schemaOf[In]()
 	sdk.AddTool(r.gateway.Server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		out, err := run(ctx, r.current(), in)
 		if err != nil {
@@ -49,6 +51,21 @@ func add[In, Out any](r *runtime, name string, readOnly bool, description string
 		}
 		return gateway.Text(gateway.JSON(out)), nil, nil
 	})
+}
+
+// schemaOf describes a tool's arguments. A list is not made nullable, as the SDK
+// would have it: some model APIs refuse a schema with two types.
+func schemaOf[In any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err) // In is a struct of this package
+	}
+	for _, p := range schema.Properties {
+		if p.Items != nil {
+			p.Type, p.Types = "array", nil
+		}
+	}
+	return schema
 }
 
 // A search is the arguments that the search tools share.
