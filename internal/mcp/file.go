@@ -31,7 +31,7 @@ func Parse(path string, data []byte) (map[string]Server, problem.Report, error) 
 	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
 		s := file.Servers[name]
 		for _, p := range append(CheckName(name), s.Check(name)...) {
-			faults = append(faults, p.At(path))
+			faults = append(faults, p.At(path).OnLine(schema.Line(data, "mcpServers", name)))
 		}
 		s.Disabled = s.Disabled || s.Enabled != nil && !*s.Enabled
 		if s.Type != SSE {
