@@ -179,7 +179,9 @@ func TestTooManyMembersAreRefusedAsTheyStream(t *testing.T) {
 	stream, w := io.Pipe()
 	defer stream.Close()
 	go func() { // without end, and as litter so that nothing is written
-		for members, i := tar.NewWriter(w), 0; members.WriteHeader(&tar.Header{Name: fmt.Sprint(i, "~")}) == nil; i++ {
+		members := tar.NewWriter(w)
+		for i, err := 0, error(nil); err == nil; i++ {
+			err = members.WriteHeader(&tar.Header{Name: fmt.Sprint(i, "~")})
 		}
 	}()
 	if err := untar(stream, filepath.Join(t.TempDir(), "out")); !problem.Has(err, "release-too-large") {

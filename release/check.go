@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/internal/secret"
 	"example.com/trellis/internal/text"
 )
 
@@ -86,9 +85,10 @@ func (r *Release) Audit(ctx context.Context, rules Rules) (problem.Report, error
 		}
 		report.Problems = append(report.Problems, found...)
 	}
-	for _, p := range literalSecrets(servers, serversAt) {
-		if !slices.ContainsFunc(report.Problems, func(q problem.Problem) bool { return q.Path == p.Path && q.Line == p.Line }) {
-			report.Fail(p)
+	// Credentials of no well-known form show only by where they stand.
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		for _, p := range servers[name].Credentials(name).Limitations {
+			report.Fail(serversAt.at(p, "mcpServers", name))
 		}
 	}
 	report.Fail(r.auditChecks(manifestAt, rules)...)
@@ -112,25 +112,6 @@ func (r *Release) auditFile(name string, rules Rules) ([]problem.Problem, error)
 	}
 	hidden, err := hiddenCharacters(name, content)
 	return append(credentials, hidden...), err
-}
-
-// literalSecrets finds credentials of no well-known form, by where they stand.
-func literalSecrets(servers map[string]json.RawMessage, f jsonFile) (found []problem.Problem) {
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		var server map[string]json.RawMessage
-		_ = json.Unmarshal(servers[name], &server) // the schema has made it an object
-		for _, section := range []string{"env", "headers"} {
-			var values map[string]string
-			_ = json.Unmarshal(server[section], &values) // only strings can be credentials
-			for _, key := range slices.Sorted(maps.Keys(values)) {
-				if secret.Literal(key, values[key]) {
-					found = append(found, f.at(problem.New("literal-secret", "server %s has a credential in %s.%s", name, section, key).
-						WithFix("write ${NAME} there, and keep the value in the environment"), "mcpServers", name, section, key))
-				}
-			}
-		}
-	}
-	return found
 }
 
 func (r *Release) auditChecks(f jsonFile, rules Rules) (found []problem.Problem) {

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -86,11 +85,11 @@ func (r *Release) outline() map[string][]file {
 	return parts
 }
 
-func outlineJSON(members map[string]json.RawMessage) (list []file) {
+// outlineJSON takes the compact JSON of each member as its fingerprint.
+func outlineJSON[V any](members map[string]V) (list []file) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		var compact bytes.Buffer
-		_ = json.Compact(&compact, members[name]) // it was parsed to get here
-		list = append(list, file{Path: name, SHA256: compact.String()})
+		compact, _ := json.Marshal(members[name]) // it came from JSON
+		list = append(list, file{Path: name, SHA256: string(compact)})
 	}
 	return list
 }

@@ -71,7 +71,7 @@ func (s Store) fetch(ctx context.Context, text string, opts FetchOptions, reread
 			return nil, nil, err
 		}
 	}
-	at, installed, err := s.locate(text, opts)
+	at, installed, err := s.locate(ctx, text, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,15 +103,22 @@ func (s Store) fetch(ctx context.Context, text string, opts FetchOptions, reread
 }
 
 // locate parses a REF, and returns the release too if it names an installed one.
-func (s Store) locate(text string, opts FetchOptions) (ref, *Release, error) {
+func (s Store) locate(ctx context.Context, text string, opts FetchOptions) (ref, *Release, error) {
 	at, err := parseRef(text, opts.Dir)
 	if err != nil || at.kind != installedRef || text == Standard {
 		return at, nil, err
 	}
 	r, err := s.lookup(at.place, at.revision)
-	if exists(filepath.Join(opts.Dir, text)) && (opts.PreferFolder || problem.Has(err, "unknown-release")) {
+	local, _ := filepath.Abs(filepath.Join(opts.Dir, text)) // without it, there is no such folder
+	switch {
+	case exists(local) && (opts.PreferFolder || problem.Has(err, "unknown-release")):
 		at, err = parsePath(text, opts.Dir)
 		return at, nil, err
+	case err == nil && r.Source == local: // the same word once meant the folder
+		if files, _, err := scan(ctx, folderAt(local)); err == nil && digestOf(files, "") != r.Digest {
+			r.Warnings = append(r.Warnings, problem.New("folder-changed", "%s means the installed %s, and its folder has changed since", text, r).
+				WithFix("write ./%s for the folder", text))
+		}
 	}
 	return at, r, err
 }

@@ -1,19 +1,13 @@
 package release
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/schema"
 	"example.com/trellis/internal/secret"
-	"example.com/trellis/internal/settings"
-	"example.com/trellis/internal/text"
 )
 
 // A manifest is a source's release.json.
@@ -35,27 +29,18 @@ type jsonFile struct {
 
 // at returns p on the line of the value that keys lead to.
 func (f jsonFile) at(p problem.Problem, keys ...string) problem.Problem {
-	var pointer strings.Builder
-	for _, key := range keys {
-		pointer.WriteString("/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key))
-	}
-	doc := []byte(text.Decode(f.data))
-	if root, err := settings.ParseJSON(doc); err == nil {
-		if v := root.Find(pointer.String()); v != nil {
-			p.Line = 1 + bytes.Count(doc[:v.StartOffset], []byte("\n"))
-		}
-	}
-	return p.At(f.path)
+	return p.At(f.path).OnLine(schema.Line(f.data, keys...))
 }
 
-// decode reads one of r's JSON files, if it is there, by the named schema.
-func (r *Release) decode(name, schemaName string, into any, report *problem.Report) (f jsonFile, err error) {
+// decode hands one of r's JSON files, if it is there, to parse. What is wrong
+// with the file goes into the report.
+func (r *Release) decode(name string, report *problem.Report, parse func([]byte) (problem.Report, error)) (f jsonFile, err error) {
 	if f.path = name; !r.has(manifestFile) || !r.has(name) {
 		return f, nil
 	}
 	if f.data, err = r.document(name); err == nil {
 		var found problem.Report
-		found, err = schema.Decode(schemaName, name, f.data, into)
+		found, err = parse(f.data)
 		report.Merge(found)
 	}
 	return f, absorb(report, err)
@@ -64,7 +49,9 @@ func (r *Release) decode(name, schemaName string, into any, report *problem.Repo
 // manifest reads r's release.json. A name or version that is at fault is
 // reported, and left empty.
 func (r *Release) manifest(report *problem.Report) (m manifest, f jsonFile, err error) {
-	f, err = r.decode(manifestFile, "release", &m, report)
+	f, err = r.decode(manifestFile, report, func(data []byte) (problem.Report, error) {
+		return schema.Decode("release", manifestFile, data, &m)
+	})
 	if m.Name != "" && !validName(m.Name) {
 		report.Fail(f.at(unsafeName(m.Name), "name"))
 		m.Name = ""
@@ -78,19 +65,12 @@ func (r *Release) manifest(report *problem.Report) (m manifest, f jsonFile, err 
 }
 
 // servers reads r's mcp.json.
-func (r *Release) servers(report *problem.Report) (map[string]json.RawMessage, jsonFile, error) {
-	var doc struct {
-		Servers map[string]json.RawMessage `json:"mcpServers"`
-	}
-	f, err := r.decode(mcpFile, "mcp", &doc, report)
-	for _, name := range slices.Sorted(maps.Keys(doc.Servers)) {
-		var server mcp.Server
-		_ = json.Unmarshal(doc.Servers[name], &server) // the schema has checked its form
-		for _, p := range append(mcp.CheckName(name), server.Check(name)...) {
-			report.Fail(f.at(p, "mcpServers", name))
-		}
-	}
-	return doc.Servers, f, err
+func (r *Release) servers(report *problem.Report) (servers map[string]mcp.Server, f jsonFile, err error) {
+	f, err = r.decode(mcpFile, report, func(data []byte) (found problem.Report, err error) {
+		servers, found, err = mcp.Parse(mcpFile, data)
+		return found, err
+	})
+	return servers, f, err
 }
 
 // Servers returns the command line or URL of each MCP server in r, for a person
@@ -101,14 +81,8 @@ func (r *Release) Servers() map[string]string {
 	}
 	servers, _, _ := r.servers(new(problem.Report)) // Fetch has refused a faulty file
 	shown := map[string]string{}
-	for name, raw := range servers {
-		var server struct {
-			Command, URL string
-			Args         []string
-		}
-		_ = json.Unmarshal(raw, &server) // show what is there
-		words := append([]string{cmp.Or(server.Command, server.URL)}, server.Args...)
-		shown[name] = secret.Mask(strings.Join(words, " "))
+	for name, server := range servers {
+		shown[name] = secret.Mask(server.Target())
 	}
 	return shown
 }

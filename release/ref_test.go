@@ -62,8 +62,8 @@ func TestABareWordIsANameBeforeAFolder(t *testing.T) {
 	t.Chdir(dir)
 	installed := mustInstall(t, s, "team")
 	layout{"team/instructions.md": "Edited.\n"}.writeTo(t, dir)
-	if r := mustFetch(t, s, "team"); r.Digest != installed.Digest {
-		t.Errorf("team is %s, want the installed %s", r, installed)
+	if r := mustFetch(t, s, "team"); r.Digest != installed.Digest || codes(r.Warnings) != "folder-changed " {
+		t.Errorf("team is %s with %v, want the installed %s and a warning", r, r.Warnings, installed)
 	}
 	r, err := s.Fetch(t.Context(), "team", FetchOptions{PreferFolder: true})
 	must(t, err)

@@ -96,12 +96,12 @@ func (s *scanner) findSkills(name, at string, above []string) (bool, error) {
 	// Other links may go anywhere, but one among skills is meant as a skill.
 	amongSkills, stray := path.Base(name) == skillsDir, ""
 	for _, n := range nodes {
-		child, real, state := path.Join(name, n.name), path.Join(at, n.name), inside
+		child, target, state := path.Join(name, n.name), path.Join(at, n.name), inside
 		if litter(n.name) || n.name == "node_modules" {
 			continue
 		}
 		if n.mode&fs.ModeSymlink != 0 {
-			if real, n, state, err = s.resolve(real); err != nil {
+			if target, n, state, err = s.resolve(target); err != nil {
 				return false, err
 			}
 		}
@@ -113,8 +113,8 @@ func (s *scanner) findSkills(name, at string, above []string) (bool, error) {
 		case state != inside:
 		case n.mode&fs.ModeIrregular != 0:
 			s.warn(submodule(child))
-		case n.mode.IsDir() && !slices.Contains(above, real):
-			isSkill, err := s.findSkills(child, real, above)
+		case n.mode.IsDir() && !slices.Contains(above, target):
+			isSkill, err := s.findSkills(child, target, above)
 			if err != nil {
 				return false, err
 			}
@@ -130,17 +130,17 @@ func (s *scanner) findSkills(name, at string, above []string) (bool, error) {
 // take adds the node n, found at the real path at, to the release as name.
 func (s *scanner) take(name, at string, n node, above []string) error {
 	if n.mode&fs.ModeSymlink != 0 {
-		real, target, state, err := s.resolve(at)
+		target, linked, state, err := s.resolve(at)
 		switch {
 		case err != nil:
 			return err
 		case state == outside:
 			return escapes(name)
-		case state == nowhere, slices.Contains(above, real):
+		case state == nowhere, slices.Contains(above, target):
 			s.warn(brokenLink(name))
 			return nil
 		}
-		at, n = real, target
+		at, n = target, linked
 	}
 	if err := s.claim(name); err != nil {
 		return err

@@ -116,6 +116,7 @@ func TestBadSources(t *testing.T) {
 		{team().with("release.json", "{\n\n\"version\": \"1.2\"}"), "bad-version", "release.json:3"},
 		{team().with("release.json", "{\n\"name\": }"), "invalid-json", "release.json:2"},
 		{team().with("mcp.json", "{"), "invalid-json", "mcp.json:1"},
+		{team().with("mcp.json", "{\"mcpServers\": {\n\"docs\": {}}}"), "mcp-server-invalid", "mcp.json:2"},
 		{layout{"README.md": "x"}, "source-empty", "no skill"},
 	} {
 		wantRefusal(t, s, c.source.write(t), c.code, c.mention)
