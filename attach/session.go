@@ -106,7 +106,7 @@ func (s *session) fetch(ctx context.Context, ref, dir, as string) (*release.Rele
 	key := fetchKey{ref, dir, as}
 	f, ok := s.fetched[key]
 	if !ok {
-		f.release, f.err = s.store.Fetch(ctx, ref, release.FetchOptions{Dir: dir, As: as, Progress: s.Progress})
+		f.release, f.err = s.store.Fetch(ctx, ref, release.FetchOptions{Dir: dir, As: as, PreferFolder: as != "", Progress: s.Progress})
 		if f.err == nil {
 			f.err = s.allowSource(f.release.Source)
 		}
