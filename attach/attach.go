@@ -56,7 +56,7 @@ func Attach(ctx context.Context, scope Scope, opts Options) (*Result, error) {
 }
 
 // AttachAll applies the choices to every group. It accepts no project file.
-func AttachAll(ctx context.Context, home registry.Home, opts Options) (*Fleet[Result], error) {
+func AttachAll(ctx context.Context, home registry.Home, opts Options) (*Fleet[Result], error) { //nolint:revive // named like DetachAll and the rest
 	if opts.Save {
 		return nil, problem.Unable(problem.New("usage", "--save writes one project's file, so it cannot go with --all").
 			WithFix("run `trellis attach --save` in each project"))

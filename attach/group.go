@@ -78,8 +78,8 @@ func (s Scope) compareLocation(id string) (copied, moved bool) {
 		return false, false
 	}
 	// The old path may now be a link to the new.
-	real, _ := filepath.EvalSymlinks(seen.CommonDir)
-	copied = seen.Holds() && real != s.repo.CommonDir
+	resolved, _ := filepath.EvalSymlinks(seen.CommonDir)
+	copied = seen.Holds() && resolved != s.repo.CommonDir
 	return copied, !copied
 }
 

@@ -24,7 +24,7 @@ const userID = "user"
 
 // render turns a choice into the generation that the group should have.
 func (o *operation) render(c *choice) (*desired, error) {
-	c.Setup = c.Setup.Canonical()
+	c.Setup = c.Canonical()
 	checks, err := o.renderChecks(c)
 	if err != nil {
 		return nil, err

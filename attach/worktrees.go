@@ -51,11 +51,11 @@ func (s Scope) list(ctx context.Context) (listing, error) {
 	seen := map[string]bool{mainKey: bare}
 	// A worktree that was moved behind git's back is known only if we are in it.
 	for _, root := range append(roots, s.repo.Root) {
-		real, err := filepath.EvalSymlinks(root)
+		resolved, err := filepath.EvalSymlinks(root)
 		if root == "" || err != nil {
 			continue
 		}
-		repo, ok := git.At(real)
+		repo, ok := git.At(resolved)
 		if w := worktreeOf(repo); ok && repo.CommonDir == s.repo.CommonDir && !seen[w.key] {
 			seen[w.key] = true
 			if !w.beingMade() {
@@ -103,8 +103,8 @@ func (l listing) show(elem ...string) string {
 // realHome is the person's home folder, with no link in its path.
 func realHome() string {
 	home, _ := os.UserHomeDir()
-	real, _ := filepath.EvalSymlinks(home)
-	return cmp.Or(real, home)
+	resolved, _ := filepath.EvalSymlinks(home)
+	return cmp.Or(resolved, home)
 }
 
 func exists(name string) bool {

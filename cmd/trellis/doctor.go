@@ -34,7 +34,7 @@ func (c *doctorCmd) Run(ctx context.Context, a *app) error {
 	}
 	var fields struct {
 		*attach.Status
-		Repair *attach.Result `json:"repair,omitempty"`
+		Repair       *attach.Result     `json:"repair,omitempty"`
 		Capabilities []probe.Assessment `json:"capabilities,omitempty"`
 	}
 	if c.Fix {

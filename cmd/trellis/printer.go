@@ -84,14 +84,15 @@ func (p *printer) table(rows [][]string) {
 	_ = w.Flush()
 }
 
-// problems prints each problem after a label, with its fix below it.
+// problems prints each problem after a label, with the code to look it up by,
+// and its fix below it.
 func (p *printer) problems(label string, c colour, ps []problem.Problem) {
 	width := len(label) + 2
 	if p.coloured {
 		label = "\x1b[" + string(c) + "m" + label + "\x1b[0m"
 	}
 	for _, pr := range ps {
-		p.hang(label+": ", width, 4, pr.String())
+		p.hang(label+": ", width, 4, pr.String()+" ["+pr.Code+"]")
 		if pr.Fix != "" {
 			p.wrapped("  fix: ", pr.Fix)
 		}
