@@ -148,7 +148,8 @@ func (*verifyCmd) history(a *app, v *receipt.Verifier, names []string, r problem
 }
 
 func (c *verifyCmd) propose(a *app, repo git.Repo, r problem.Report) error {
-	proposed := receipt.Propose(repo.Dir())
+	proposed, unread := receipt.Propose(repo.Dir())
+	r.Limit(unread...)
 	none := problem.New("nothing-to-verify", "no verification is configured, so nothing was verified").
 		WithFix("add one under \"verify\" in %s, then run `trellis attach`", config.ProjectFile)
 	if c.Status || c.History || c.DryRun {

@@ -9,12 +9,13 @@ import (
 
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/text"
 )
 
 // Propose suggests verifications from the build files at the top of a
 // worktree. It runs nothing, and they do nothing until a person accepts them.
-func Propose(root string) map[string]config.Verify {
+func Propose(root string) (proposed map[string]config.Verify, unread []problem.Problem) {
 	read := func(name string) (string, bool) {
 		data, err := os.ReadFile(filepath.Join(root, name))
 		return text.Decode(data), err == nil
@@ -28,7 +29,7 @@ func Propose(root string) map[string]config.Verify {
 		}
 		return otherwise
 	}
-	proposed := map[string]config.Verify{}
+	proposed = map[string]config.Verify{}
 	add := func(tool, name, run string) {
 		if _, taken := proposed[name]; taken {
 			name = tool + "-" + name
@@ -56,7 +57,10 @@ func Propose(root string) map[string]config.Verify {
 	}
 	if manifest, ok := read("package.json"); ok {
 		var pkg struct{ Scripts map[string]string }
-		_ = json.Unmarshal([]byte(manifest), &pkg) // one that npm cannot read has nothing to propose
+		if err := json.Unmarshal([]byte(manifest), &pkg); err != nil {
+			unread = append(unread, problem.New("not-proposed", "its scripts cannot be read: %v", err).
+				At("package.json").WithFix("make it valid JSON, as npm needs too"))
+		}
 		tool := pick("npm", [2]string{"pnpm-lock.yaml", "pnpm"}, [2]string{"yarn.lock", "yarn"},
 			[2]string{"bun.lock", "bun"}, [2]string{"bun.lockb", "bun"})
 		for _, name := range []string{"test", "lint", "typecheck"} {
@@ -76,5 +80,5 @@ func Propose(root string) map[string]config.Verify {
 			add("python", "lint", runner+"ruff check")
 		}
 	}
-	return proposed
+	return proposed, unread
 }

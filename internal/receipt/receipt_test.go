@@ -309,7 +309,8 @@ func TestPropose(t *testing.T) {
 		root := t.TempDir()
 		testenv.Shell(t, root, setup)
 		var got []string
-		for _, def := range Propose(root) {
+		proposed, _ := Propose(root)
+		for _, def := range proposed {
 			got = append(got, def.Run)
 		}
 		if slices.Sort(got); strings.Join(got, "; ") != want {

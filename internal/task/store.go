@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -142,7 +141,16 @@ func (s Store) write(t Task, unknown members) error {
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile(s.path(t.ID), append(data, '\n'), 0o600)
+	return explain(disk.WriteFile(s.path(t.ID), append(data, '\n'), 0o600))
+}
+
+// explain names the usual cause of a refused write.
+func explain(err error) error {
+	if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+		return err
+	}
+	return problem.Unable(problem.New("no-access", "tasks are kept in the git directory, which is read-only here").
+		WithFix("in an agent's sandbox, ask the person to approve this command outside it"))
 }
 
 // lock excludes every other writer of this group's tasks.
@@ -151,11 +159,8 @@ func (s Store) lock(ctx context.Context) (release func(), err error) {
 		return func() {}, nil
 	}
 	lock, err := disk.Acquire(ctx, filepath.Join(s.dir(), ".lock"), lockPatience)
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		return nil, problem.Unable(problem.New("no-access", "tasks are kept in the git directory, which is read-only here").
-			WithFix("in an agent's sandbox, ask the person to approve this command outside it"))
-	} else if err != nil {
-		return nil, fmt.Errorf("locking the tasks: %w", err)
+	if err != nil {
+		return nil, explain(err)
 	}
 	return lock.Release, nil
 }

@@ -97,5 +97,5 @@ func cleanText(what, s string) (string, error) {
 	if !utf8.ValidString(s) {
 		return "", problem.Refuse(problem.New("task-text", "the %s is not UTF-8", what).WithFix("save it as UTF-8"))
 	}
-	return strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n")), nil
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s)), nil
 }
