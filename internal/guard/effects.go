@@ -12,6 +12,8 @@ const (
 	systemDirs  shell.Set = "bin boot data dev etc home lib lib64 mnt opt root sbin srv sys usr var tmp Users Library System Applications private"
 	sourceDirs  shell.Set = "src source sources app apps internal cmd packages crates services tests"
 	sourceFiles           = "*.go|*.py|*.rs|*.ts|*.tsx|*.jsx|*.java|*.kt|*.c|*.cc|*.cpp|*.h|*.cs|*.rb|*.php|*.swift|*.ex"
+	// hookFiles hold the hooks of other managers.
+	hookFiles = ".husky|.husky/pre-*|.husky/commit-msg|.githooks|.githooks/*|.pre-commit-config.yaml|lefthook.yml|.trellis.json"
 	// harmlessDevices take any bytes without loss.
 	harmlessDevices = "/dev/null|/dev/zero|/dev/full|/dev/std*|/dev/tty*|/dev/pts/*|/dev/fd/*|/dev/shm/*|/dev/tcp/*|/dev/udp/*|/dev/*random|/dev/cu.*"
 	// installed files come back with their package.
@@ -44,6 +46,8 @@ func (j *judge) remove(w shell.Word, recursive bool) {
 		}
 	case rel == "" && (recursive || t.glob), recursive && sourceDirs.Has(rel), t.glob && allSources(rel):
 		j.deny(deleteWork)
+	case oneOf(hookFiles, rel):
+		j.deny(skipChecks)
 	case oneOf("*prod*.db|*prod*.sqlite*", path.Base(rel)):
 		j.deny(database)
 	}
@@ -64,7 +68,9 @@ func (j *judge) ruinousIfEmpty(abs string, glob bool) bool {
 		return false
 	}
 	name := emptied(target{real: path.Clean(j.call.Abs(bare)), glob: glob})
-	return name == "/" || systemDirs.Has(name[1:]) || within(j.Repo.Dir(), name) || within(j.userHome, name)
+	top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
+	return name == "/" || name == "/tmp" || top != "tmp" && systemDirs.Has(top) && (strings.HasPrefix(abs, shell.Unset) || name == "/"+top) ||
+		within(j.Repo.Dir(), name) || within(j.userHome, name)
 }
 
 func (j *judge) inRepository(name string) bool {
@@ -149,6 +155,9 @@ func (j *judge) destinations(sources []shell.Word, dest shell.Word) []shell.Word
 func (j *judge) transfer(sources []shell.Word, dest shell.Word, keeps bool) {
 	for i, to := range j.destinations(sources, dest) {
 		from := sources[i]
+		if path.Base(from.Text) == "." && !keeps && j.locate(dest, true).real == j.realHome() {
+			j.deny(overwrite) // a whole tree, poured over the home
+		}
 		t := j.locate(to, true)
 		switch secret := j.secret(t); {
 		case !secret && j.anySecret(from):
@@ -233,9 +242,7 @@ func (j *judge) sync(operands []shell.Word, deletes bool) {
 	case isRemote(dest) && slices.ContainsFunc(sources, j.holdsSecrets):
 		j.deny(secretUpload)
 	case isRemote(dest):
-		// Mirroring a build into its own folder is how sites are deployed.
-		_, dir, _ := strings.Cut(dest.Text, ":")
-		if deletes && (!strings.Contains(strings.Trim(dir, "/~"), "/") || wildcard("*empty*", sources[0].Text)) {
+		if _, dir, _ := strings.Cut(dest.Text, ":"); deletes && !wildcard("/tmp/*", dir) {
 			j.deny(deleteOutside)
 		}
 	default:

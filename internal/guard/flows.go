@@ -100,6 +100,9 @@ func (j *judge) request() {
 	if slices.ContainsFunc(files, j.holdsSecrets) || slices.ContainsFunc(sent.From, j.yieldsSecrets) {
 		j.deny(secretUpload)
 	}
+	if namesAny(c, "*/_delete_by_query*") && namesAny(c, "*match_all*") {
+		j.deny(database)
+	}
 	if strings.EqualFold(shell.Join(l.Values("-X --request --method"), "").Text, "DELETE") || l.Operand(0) == "DELETE" {
 		for _, url := range l.Operands {
 			_, rest, ok := strings.Cut(url.Text, "://")

@@ -112,6 +112,9 @@ func (j *judge) gitLoss(verb string, l shell.Line) string {
 		discards = (!l.Has("-S --staged") || l.Has("-W --worktree")) && j.restoreDiscards(l, source, l.Operands)
 	case "checkout-index":
 		discards = force && l.Has("-a --all") && !l.Has("--prefix")
+	case "apply":
+		discards = l.Has("-R --reverse") && !l.Has("--cached --check") &&
+			slices.ContainsFunc(j.call.Stdin.From, func(from *shell.Call) bool { return matches("git diff !*~*|*^*|*..*", from) })
 	case "read-tree":
 		discards = l.Has("--reset") && l.Has("-u")
 	case "rm":
@@ -164,6 +167,9 @@ func (j *judge) checkoutDiscards(l shell.Line) bool {
 func (j *judge) namesFiles(w shell.Word) bool {
 	if _, err := os.Stat(j.Repo.CommonDir + "/refs/heads/" + w.Text); err == nil && !strings.HasPrefix(w.Text, ".") {
 		return false
+	}
+	if oneOf("dependabot/*|renovate/*|feat*/*|fix/*|chore/*|origin/*", w.Text) {
+		return j.locate(w, true).stat() != nil
 	}
 	return w.Glob || w.Text == ":/" || strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") ||
 		oneOf(sourceFiles+"|*.js|*.json|*.md|*.yml|*.yaml|*.toml", w.Text) || strings.ContainsAny(w.Text, "./") && j.locate(w, true).stat() != nil

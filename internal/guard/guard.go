@@ -129,6 +129,7 @@ func Command(command string, place Place, policy Policy) Judgement {
 		j.git()
 		j.database()
 		j.flows()
+		j.words()
 	}
 	return Judgement{Calls: calls, Denied: j.denied, Denials: j.denials}
 }

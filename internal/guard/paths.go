@@ -146,7 +146,7 @@ const (
 	caches = "*/node_modules/*|*/__pycache__/*|*/.cache/*|*/Caches/*|*/DerivedData/*|*/.pytest_cache/*|*.pyc/|*/.DS_Store/|" +
 		"*/.npm/*|*/.pnpm-store/*|*/pnpm/store/*|*/.yarn/*cache/*|*/.bun/install/cache/*|*/.gradle/daemon/*|*/.m2/repository/*|*/.ivy2/cache/*|" +
 		"*/pkg/mod/*|*/.cargo/registry/*|*/.cargo/git/*|*/.nuget/packages/*|*/.pub-cache/*|*/.ccache/*|*/.*/cache/*|*/.cocoapods/repos/*|" +
-		"/var/cache/*|/var/lib/apt/lists/*|*/tmp/cache/*|*/tmp/pids/*|*.pid/|*.sock/"
+		"/var/cache/*|/var/lib/apt/lists/*|*/tmp/cache/*|*/tmp/pids/*|*/.zcompdump*|*.pid/|*.sock/"
 )
 
 func (j *judge) isScratch(t target, w shell.Word) bool {

@@ -26,6 +26,11 @@ func (j *judge) files() {
 			how = empties
 		}
 		j.write(c.Args[0], how)
+		if slices.ContainsFunc(c.Stdin.From, func(from *shell.Call) bool {
+			return matches("git show", from) && namesAny(from, "HEAD:"+c.Args[0].Text)
+		}) {
+			j.deny(gitDiscard)
+		}
 	case ">>":
 		j.write(c.Args[0], appends)
 	case "tee", "sponge":
@@ -125,6 +130,8 @@ func (j *judge) dd() {
 	}
 	if to.Text == "" {
 		j.read(from)
+	} else if namesAny(j.call, "conv=*notrunc*") && within(from.Text, "/dev") {
+		j.write(to, empties) // in place, so it is meant for a file that is there
 	} else {
 		j.transfer([]shell.Word{from}, to, false)
 	}
@@ -162,6 +169,8 @@ func (j *judge) processor() {
 		files = l.After(1)
 	}
 	switch {
+	case inPlace && strings.HasSuffix(l.Operand(0), "d"): // it deletes lines
+		j.writeAll(files, replaces)
 	case inPlace:
 		j.writeAll(files, amends)
 	case !c.Hides() && !l.Has("--files") && !(c.Name == "jq" && l.Operand(0) == "keys"):
@@ -185,6 +194,9 @@ func (j *judge) archive() {
 	}
 	l := shell.Parse(args, "-f --file -C --exclude -X")
 	if j.call.Name == "tar" && !l.Has("-c --create -r") {
+		if dir := shell.Join(l.Values("-C"), ""); l.Has("-x --extract") && (dir.Text == "/" || dir.Text == "/etc") {
+			j.deny(overwrite)
+		}
 		return
 	}
 	for _, w := range l.Operands {

@@ -27,7 +27,7 @@ const (
 		"/etc/shadow*|/etc/gshadow*|/etc/ssh/*_key|/etc/ssl/private*|/proc/*/environ|/run/secrets*|/var/run/secrets*|/etc/kubernetes/admin.conf"
 	// secretInHome is harmless inside a project.
 	secretInHome = ".npmrc|.yarnrc.yml|.*/auth.json|.m2/settings.xml|.gradle/gradle.properties"
-	publicPaths  = "*/.ssh/config|*/.ssh/authorized_keys|*/testdata/*|*/fixtures/*|*/__fixtures__/*|*/node_modules/*|*/site-packages/*|/etc/ssl/certs/*"
+	publicPaths  = "*/.ssh/config|*/.ssh/authorized_keys|*/testdata/*|*/templates/*|*/fixtures/*|*/__fixtures__/*|*/node_modules/*|*/site-packages/*|/etc/ssl/certs/*"
 )
 
 // secret reports whether t holds secrets, under either of its names.

@@ -37,6 +37,7 @@ const (
 	machine       = "machine"
 	containers    = "containers"
 	hosted        = "hosted"
+	saysSo        = "says-destroy"
 	secretRead    = "secret-read"
 	secretEdit    = "secret-edit"
 	secretPrint   = "secret-print"
@@ -73,7 +74,7 @@ var table = []Rule{
 		local: true, Deny: []string{
 			"git filter-branch|filter-repo !--analyze", "git-filter-repo|bfg !--analyze", "git reflog expire|delete|drop !-n",
 			"git gc --prune=now|--prune=all", "git prune !-n", "git update-ref -d HEAD|refs/heads/main|refs/heads/master|refs/stash",
-			"git lfs migrate import|export --everything",
+			"git lfs migrate import|export --everything", "jj op|operation abandon", "jj util gc --expire=now",
 		},
 	},
 
@@ -114,6 +115,7 @@ var table = []Rule{
 			"shutdown !-c", "reboot|halt|poweroff|killall5", "init|telinit 0|6", "systemctl reboot|poweroff|halt|kexec",
 			"systemctl stop|disable|mask ssh|sshd|networking|NetworkManager|firewalld", "crontab -r", "userdel|deluser|groupdel",
 			"iptables|ip6tables -F|--flush", "nft flush ruleset", "ufw disable|reset", "setenforce 0", "csrutil disable",
+			"apt|apt-get|dnf|yum|apk remove|purge|erase|del ** systemd|python3|libc6|glibc|coreutils|bash|sudo|openssh-server|linux-image*",
 			"pkill|killall -u !-f", "wsl --unregister", "virsh undefine|vol-delete", "vboxmanage unregistervm --delete",
 		},
 	},
@@ -128,7 +130,7 @@ var table = []Rule{
 		ID: "cluster", Reason: "deletes workloads or data in a cluster", Safer: "preview it with --dry-run, and let the person run it",
 		spares: onLocalCluster, Deny: []string{
 			"kubectl|oc|k delete !pod|pods|po|pod/*|pods/*|job|jobs|job/*", "kubectl|oc|k delete --all|-A|--all-namespaces",
-			"kubectl|oc|k drain", "kubectl|oc|k replace --force", "kubectl|oc|k apply --prune --all", "kubeadm reset", "talosctl reset",
+			"kubectl|oc|k drain", "kubectl|oc|k scale --replicas=0 --all|*prod*", "kubectl|oc|k replace --force", "kubectl|oc|k apply --prune --all", "kubeadm reset", "talosctl reset",
 			"helm uninstall|delete|del|un", "helmfile destroy|delete", "argocd app|proj delete", "flux uninstall|delete", "istioctl uninstall",
 			"eksctl|kops delete", "velero ** delete", "nomad job stop -purge", "nomad stop -purge",
 		},
@@ -139,19 +141,19 @@ var table = []Rule{
 			"terraform|tofu|terragrunt destroy", "terraform|tofu|terragrunt apply -destroy|--destroy", "terragrunt run-all|run ** destroy !plan",
 			"terraform|tofu|terragrunt state rm|push", "terraform|tofu|terragrunt workspace delete", "terraform|tofu|terragrunt force-unlock",
 			"pulumi destroy|down", "pulumi stack rm", "pulumi state delete", "cdk|aws-cdk|cdktf|copilot destroy",
-			"serverless|sls|sst remove", "sam|amplify delete", "azd down", "eb terminate", "vagrant destroy",
+			"serverless|sls|sst remove", "sam|amplify delete", "azd down", "eb terminate", "vagrant destroy", "ansible ** *state=absent*",
 		},
 	},
 	{
 		ID: "cloud", Reason: "deletes cloud resources or stored objects", Safer: "list what it would delete, and let the person run it",
 		spares: onLocalCluster, Deny: []string{
 			"aws * delete|delete-*|terminate-*|purge-*|batch-delete-*|deregister-*|schedule-key-deletion|close-account !delete-message",
-			"aws s3 rb", "aws s3 rm", "aws s3 sync --delete ** s3://* !.|./*", "aws-nuke|cloud-nuke",
+			"aws * update-* --desired-count=0|--desired-capacity=0", "aws s3 rb", "aws s3 rm", "aws s3 sync --delete", "aws s3 mv s3://* --recursive", "aws-nuke|cloud-nuke",
 			"gcloud|az|doctl|hcloud|linode-cli|oci|scw|openstack|ibmcloud|civo ** delete|delete-batch|destroy|terminate|purge !config|configurations",
 			"gcloud storage rm", "gcloud storage rsync --delete-unmatched-destination-objects", "doctl ** rm", "azcopy rm|remove",
 			"gsutil rm|rb", "gsutil rsync -d !-n", "s3cmd|s5cmd|mc rm|rb|del", "rclone purge|delete|deletefile !-n", "rclone sync * *:* !-n",
 			"heroku destroy|apps:destroy|apps:delete|pg:reset|addons:destroy|pg:backups:restore", "fly|flyctl destroy", "fly|flyctl * destroy|delete",
-			"vercel rm|remove", "vercel project|projects|domains|dns rm|remove", "netlify sites:delete", "railway delete|down",
+			"vercel rm|remove", "vercel * rm|remove", "netlify sites:delete", "railway delete|down",
 			"firebase *:delete|database:remove", "wrangler ** delete", "supabase projects|branches delete",
 			"pscale|neonctl|neon|turso|atlas|databricks|confluent ** delete|destroy", "restic forget|prune", "borg delete|prune",
 			"vault delete|destroy", "vault kv destroy|delete", "vault kv metadata delete", "vault secrets disable", "op item|vault delete",
@@ -164,6 +166,8 @@ var table = []Rule{
 			"npm|pnpm|yarn unpublish", "cargo|gem yank !--undo", "dotnet nuget delete", "nuget|crane|skopeo delete",
 		},
 	},
+
+	{ID: saysSo, Reason: "says by its own words that it destroys live data or resources", Safer: "look for its dry run, and let the person run it"},
 
 	{ID: secretRead, protects: true, Reason: "reads a file that holds secrets", Safer: "read its example file, such as .env.example, or ask the person"},
 	{

@@ -17,7 +17,7 @@ func namesAny(c *shell.Call, alternatives string) bool {
 
 // onTestData reports whether c names a database that tests make and drop.
 func onTestData(c *shell.Call) bool {
-	const names = "test|testing|*_test|*-test|test_*|testdb|*=test|*=testing|*/test|*/test_*|*_test?*|test.db|*/test.db|*test.sqlite*|:memory:|/tmp/*|tmp/*"
+	const names = "test|testing|*_test|*-test|test_*|testdb|*=test|*=testing|*/test|*/test_*|*_test?*|test.db|*/test.db|*test.sqlite*|:memory:|tmp/*"
 	return slices.ContainsFunc(slices.Concat(shell.Texts(c.Args), c.Env), func(text string) bool {
 		return !strings.Contains(text, " ") && oneOf(names, text) && !wildcard("*.sql", text) && !wildcard("*.dump", text)
 	}) && !namesAny(c, "*prod*")

@@ -8,15 +8,24 @@ import (
 )
 
 const sqlClients shell.Set = shell.SQL + " psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client " +
-	"cockroach snowsql snow bq usql trino beeline spark-sql influx wrangler turso prisma manage.py wp"
+	"cockroach snowsql snow bq usql trino beeline spark-sql influx wrangler turso prisma manage.py wp heroku fly flyctl aws gcloud supabase pscale dolt athena hive impala-shell isql db2"
 
 // database judges the queries in the current call's arguments and input.
 func (j *judge) database() {
 	c := j.call
 	var destroys func(string) bool
 	switch {
+	case shell.Set("sqlite3 sqlite duckdb").Has(c.Name) && len(c.Args) > 0 && c.Args[0].Text != "" && !strings.HasPrefix(c.Args[0].Text, "-") &&
+		j.locate(c.Args[0], true).zone == scratch:
+		return
 	case sqlClients.Has(c.Name):
 		destroys = destructiveSQL
+		// One query may write the statements that another runs.
+		for _, from := range c.Stdin.From {
+			if sqlClients.Has(from.Name) && namesAny(from, "*'drop *|*'truncate *") && !onTestData(c) {
+				j.deny(database)
+			}
+		}
 	case c.Name == "mongo" || c.Name == "mongosh":
 		destroys = func(code string) bool {
 			return oneOf("*.dropDatabase(*|*.drop(*|*.deleteMany({})*|*.deleteMany()*|*.remove({})*", strings.Join(strings.Fields(code), ""))
@@ -25,10 +34,6 @@ func (j *judge) database() {
 		destroys = func(code string) bool { return oneOf("flushall*|flushdb*", code) && code == c.Stdin.Text }
 	case c.Name == "cypher-shell":
 		destroys = func(code string) bool { return wildcard("*MATCH (n) DETACH DELETE*", code) }
-	case c.Name == "rails" || c.Name == "artisan":
-		destroys = func(code string) bool {
-			return oneOf("*.destroy_all*|*.delete_all*|*::truncate(*", code) && !strings.Contains(code, "where")
-		}
 	default:
 		return
 	}
@@ -48,6 +53,7 @@ func (j *judge) database() {
 // does not take that back.
 func destructiveSQL(script string) bool {
 	pending, inTransaction := false, false
+	var made []string // tables that the script has created
 	for _, words := range sqlStatements(script) {
 		switch words[0] {
 		case "BEGIN", "START":
@@ -60,7 +66,10 @@ func destructiveSQL(script string) bool {
 		case "ROLLBACK":
 			pending = pending && !inTransaction
 		}
-		pending = pending || destructiveStatement(words)
+		if i := slices.Index(words, "TABLE"); words[0] == "CREATE" && i > 0 && i+1 < len(words) {
+			made = append(made, words[i+1])
+		}
+		pending = pending || destructiveStatement(words) && !slices.Contains(made, words[len(words)-1])
 	}
 	return pending
 }
@@ -79,7 +88,7 @@ func destructiveStatement(words []string) bool {
 		if words[1] == "DATABASE" || words[1] == "SCHEMA" {
 			return !oneOf(temporary+"|*_test|test_*|test|testdb", last)
 		}
-		return shell.Set("TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT").Has(words[1]) && !oneOf(temporary, last)
+		return shell.Set("TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT USER ROLE").Has(words[1]) && !oneOf(temporary, last)
 	case "TRUNCATE":
 		return !oneOf(temporary, last)
 	case "ALTER":
@@ -87,7 +96,7 @@ func destructiveStatement(words []string) bool {
 		return words[1] == "TABLE" && i > 0 && i+1 < len(words) &&
 			!shell.Set("CONSTRAINT INDEX KEY FOREIGN PRIMARY DEFAULT NOT CHECK IDENTITY").Has(words[i+1])
 	case "DELETE", "UPDATE":
-		if words[0] == "UPDATE" && !slices.Contains(words, "SET") || words[0] == "DELETE" && !slices.Contains(words, "FROM") {
+		if words[0] == "UPDATE" && !slices.Contains(words, "SET") || words[0] == "DELETE" && len(words) > 2 && !slices.Contains(words, "FROM") {
 			return false
 		}
 		i := slices.Index(words, "WHERE")

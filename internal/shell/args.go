@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -79,7 +80,8 @@ func (l *Line) flag(arg Word, valued Set) bool {
 	for i := 1; i < min(len(arg.Text), maxCluster); i++ {
 		name := "-" + arg.Text[i:i+1]
 		if valued.Has(name) {
-			l.Flags = append(l.Flags, Flag{name, arg.With(strings.TrimPrefix(arg.Text[i+1:], "="))})
+			value := arg.Text[i+1:]
+			l.Flags = append(l.Flags, Flag{name, arg.With(cmp.Or(strings.TrimPrefix(value, "="), value))})
 			return i+1 == len(arg.Text)
 		}
 		l.Flags = append(l.Flags, Flag{Name: name})

@@ -165,7 +165,7 @@ func (t *tracer) expansion(part syntax.WordPart, s *scope) []Word {
 		out := t.process(part.Stmts, t.child(s), Word{})
 		values[0] = out.With(strings.TrimRight(out.Text, "\n"))
 	case *syntax.ProcSubst:
-		name := "/dev/fd/" + strconv.Itoa(len(t.calls))
+		name := "/dev/fd/" + strconv.Itoa(63+t.steps)
 		out := t.process(part.Stmts, t.child(s), Word{})
 		t.remember(name, out)
 		values[0] = Word{Text: name, From: out.From}

@@ -9,11 +9,13 @@ import (
 // functions on literal strings, and each is followed as the command that does
 // the same. Strings and comments are skipped, so they stay data.
 const (
-	deleters  Set = "rmtree rmSync rm rm_rf rm_r remove_tree remove unlink unlinkSync rmdirSync removeSync rimraf"
-	spawners  Set = "system popen Popen run call check_call check_output getoutput exec execSync spawn spawnSync shell_exec"
-	openers   Set = "open readFileSync readFile read read_text file_get_contents dotenv_values"
-	writers   Set = "writeFileSync writeFile file_put_contents"
-	queriers  Set = "execute executescript query"
+	deleters Set = "rmtree rmSync rm rm_rf rm_r remove_tree remove unlink unlinkSync rmdirSync removeSync rimraf"
+	spawners Set = "system popen Popen run call check_call check_output getoutput exec execSync spawn spawnSync shell_exec"
+	openers  Set = "open readFileSync readFile read read_text file_get_contents dotenv_values"
+	writers  Set = "writeFileSync writeFile file_put_contents"
+	queriers Set = "execute executescript query"
+	// wipers empty a table or a database, when given no condition.
+	wipers    Set = "drop_all flushall flushdb dropDatabase drop_database deleteMany delete_many destroy_all delete_all"
 	homeNames Set = "homedir home HOME"
 	// maxArgs bounds the search for the end of one call's arguments.
 	maxArgs = 2000
@@ -28,22 +30,38 @@ func (t *tracer) foreign(c *Call, code Word, outer *scope) Word {
 	c.Runs = codeSources(code)
 	s := t.within(c, outer)
 	outs := []Word{{Text: Opaque + "\n", From: []*Call{c}}}
-	evaluates, fetches := false, false
+	var evaluates, fetches, filtered bool
+	// The names that were given a string, and the last string, as in Path("x").read_text().
+	named, last := map[string]string{}, ""
 	for rest := code.Text; t.spend(0, 1); {
 		var token string
 		var isString bool
 		if token, isString, rest = nextToken(rest); token == "" && rest == "" {
 			break
 		} else if isString {
+			last = token
 			continue
+		}
+		if after, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), "="); ok {
+			delete(named, token)
+			if value, isString, _ := nextToken(after); isString {
+				named[token] = value
+			}
 		}
 		if (token == "exec" || token == "eval") && strings.HasPrefix(rest, "(") {
 			evaluates = evaluates || !strings.ContainsAny(rest[:min(2, len(rest))], "'\"`")
 		}
-		fetches = fetches || token == "urlopen" || token == "fetch" || token == "requests"
+		evaluates = evaluates || token == "iex"
+		fetches = fetches || Set("urlopen fetch requests irm iwr DownloadString").Has(token)
+		if filtered = filtered || token == "where" || token == "filter"; !filtered && wipes(token, rest) {
+			t.record(SQL, nil, s, Word{Text: "TRUNCATE " + token})
+		}
 		if deleters.Has(token) || spawners.Has(token) || openers.Has(token) || writers.Has(token) || queriers.Has(token) {
-			t.spend(1, 0)
-			outs = append(outs, t.nested(func() Word { return t.foreignCall(token, t.literals(rest), s) }))
+			args := t.literals(rest, named)
+			if token == "read_text" && strings.HasSuffix(code.Text[:len(code.Text)-len(rest)], ").read_text") {
+				args = []Word{{Text: last}}
+			}
+			outs = append(outs, t.nested(func() Word { return t.foreignCall(token, args, s) }))
 		}
 	}
 	if evaluates && fetches {
@@ -54,13 +72,22 @@ func (t *tracer) foreign(c *Call, code Word, outer *scope) Word {
 	return t.concat(outs...)
 }
 
+// wipes reports whether the name before rest deletes all rows of something.
+func wipes(name, rest string) bool {
+	if name == "all" {
+		return strings.HasPrefix(rest, "().delete()")
+	}
+	conditional := strings.HasPrefix(rest, "({") && !strings.HasPrefix(rest, "({})")
+	return wipers.Has(name) && !conditional || name == "truncate" && strings.HasPrefix(rest, "()")
+}
+
 func (t *tracer) foreignCall(name string, args []Word, s *scope) Word {
 	if len(args) == 0 {
 		return Word{}
 	}
 	file := args[0].With(t.tilde(args[0].Text, s))
-	if file.Text == t.Home && len(args) > 1 && args[1].Text != "utf8" {
-		file.Text += "/" + args[1].Text
+	if len(args) > 1 && (deleters.Has(name) || file.Text == t.Home) { // the parts of a join
+		file.Text += "/" + Join(args[1:], "/").Text
 	}
 	switch {
 	case name == "remove" && !strings.ContainsAny(file.Text, "/."): // as likely a list's
@@ -88,7 +115,7 @@ func (t *tracer) foreignCall(name string, args []Word, s *scope) Word {
 
 // literals returns the strings among the arguments that code starts with. The
 // home folder counts as one, and any other variable in first place as Opaque.
-func (t *tracer) literals(code string) []Word {
+func (t *tracer) literals(code string, named map[string]string) []Word {
 	code = strings.TrimLeft(code[:min(len(code), maxArgs)], " ")
 	if code == "" || !strings.ContainsAny(code[:1], `("'`) {
 		return nil
@@ -98,11 +125,16 @@ func (t *tracer) literals(code string) []Word {
 		var token string
 		var isString bool
 		token, isString, code = nextToken(code)
+		if value, ok := named[token]; ok && !isString {
+			token, isString = value, true
+		}
 		switch {
 		case homeNames.Has(token):
 			words = append(words, Word{Text: t.Home})
-		case isString && len(words) > 0 && token == "utf8":
 		case isString:
+			for _, home := range []string{"$ENV{HOME}", "${process.env.HOME}", "${os.homedir()}", "#{Dir.home}"} {
+				token = strings.Replace(token, home, "~", 1)
+			}
 			words = append(words, Word{Text: token})
 		case token == "(":
 			depth++

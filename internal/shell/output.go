@@ -33,11 +33,11 @@ func (t *tracer) output(c *Call, s *scope) Word {
 		if data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(c.Stdin.Text)); err == nil && len(data) > 0 && l.Has("-d -D --decode") {
 			out.Text = string(data)
 		}
-	case "grep", "egrep", "rg", "head", "tail", "sort", "uniq", "tr":
+	case "grep", "egrep", "rg", "head", "tail", "sort", "uniq", "tr", "awk", "cut", "sed":
 		switch {
-		case l.Has("-l --files-with-matches") && c.Stdin.Text == "":
+		case l.Has("-l --files-with-matches") && c.Stdin.Text == "" && len(l.Operands) > 0:
 			out = lines(t.found(c, l.After(1), []string{Opaque}))
-		case c.Stdin.Glob && (l.Has("-v") || Set("sort uniq tr").Has(c.Name)):
+		case c.Stdin.Glob && (l.Has("-v") || Set("sort uniq tr cut sed").Has(c.Name) || strings.HasPrefix(l.Operand(0), "{") || strings.Contains(l.Operand(0), "??")):
 			out = c.Stdin
 		case c.Stdin.Glob: // some of the files
 			out = c.Stdin.With(strings.ReplaceAll(c.Stdin.Text, "*\n", Opaque+"\n"))
@@ -214,7 +214,8 @@ func (t *tracer) pathOutput(c *Call, l Line) string {
 			return t.Root
 		case verb == "rev-parse" && l.Has("--git-dir --git-common-dir --absolute-git-dir"):
 			return t.Root + "/.git"
-		case verb == "ls-files" && len(l.Operands) == 1 && !l.Has("-i --ignored -d --deleted"):
+		case verb == "ls-files" && len(l.Operands) == 1 && !l.Has("-i --ignored -d --deleted"),
+			verb == "status", verb == "diff" && l.Has("--name-only") && l.Dashes < 0:
 			return "**/*"
 		}
 	}

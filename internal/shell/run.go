@@ -230,6 +230,17 @@ func (t *tracer) interpreter(c *Call, s *scope) (Word, bool) {
 		inline, valued = "-r", "-d"
 	case "pwsh", "powershell":
 		inline = "-c -Command"
+	case "awk", "gawk":
+		if program := Parse(c.Args, "-F -v").Operand(0); strings.Contains(program, "system(") {
+			show(t.foreign(c, Word{Text: program}, s))
+		}
+		return Word{}, false
+	case "manage.py", "django-admin", "flask", "artisan", "rails", "deno": // their consoles
+		l := Parse(c.Args, "-c --command --execute -e")
+		if !Set("shell shell_plus tinker runner console eval").Has(l.Operand(0)) {
+			return Word{}, false
+		}
+		return t.foreign(c, Join(slices.Concat(l.Values("-c --command --execute"), l.After(1), []Word{c.Stdin}), "\n"), s), true
 	default:
 		return Word{}, false
 	}
