@@ -63,10 +63,10 @@ type Judgement struct {
 type judge struct {
 	Place
 	policy   Policy
-	options  Options    // zero if guard is off
-	protect  Protection // zero if protect is off
-	call     *shell.Call
-	subject  string // stands for call, when a file tool is judged
+	options  Options     // zero if guard is off
+	protect  Protection  // zero if protect is off
+	call     *shell.Call // nil if the command cannot be followed
+	subject  string      // stands for call, when a file tool is judged
 	denials  []Denial
 	denied   []*shell.Call
 	userHome string
@@ -172,7 +172,7 @@ func (j *judge) breach(r *Rule) {
 	d := Denial{
 		Rule: r.ID, Subject: j.subject, Reason: r.Reason, Safer: r.Safer,
 		Guard:   j.policy.Guard != nil && r.ID != protectedPath && !j.exempt(r),
-		Protect: j.policy.Protect != nil && r.protects,
+		Protect: j.policy.Protect != nil && (r.protects || j.call == nil),
 	}
 	if !d.Guard && !d.Protect {
 		return
@@ -190,6 +190,6 @@ func (j *judge) breach(r *Rule) {
 
 // exempt reports whether the options take the current call out of r.
 func (j *judge) exempt(r *Rule) bool {
-	return slices.Contains(j.options.Without, r.ID) ||
-		j.call != nil && slices.ContainsFunc(j.options.Allow, func(p string) bool { return matches(p, j.call) })
+	return j.call != nil && (slices.Contains(j.options.Without, r.ID) ||
+		slices.ContainsFunc(j.options.Allow, func(p string) bool { return matches(p, j.call) }))
 }

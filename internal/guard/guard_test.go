@@ -66,7 +66,7 @@ func TestWhatCannotBeReadIsDenied(t *testing.T) {
 		"\ufeffrm -rf ~":       deleteOutside,
 		"git reset --hard\r\n": gitDiscard,
 		"ls " + strings.Repeat("a", shell.MaxBytes):                tooComplex,
-		strings.Repeat("( ", 50_000) + strings.Repeat(")", 50_000): notShell,
+		strings.Repeat("( ", 50_000) + strings.Repeat(")", 50_000): tooComplex,
 	} {
 		for _, policy := range []Policy{{Guard: &Options{Allow: []string{"*"}, Without: []string{gitClean}}}, standard(), {Protect: &Protection{}}} {
 			if want != notShell && want != tooComplex && (policy.Guard == nil || policy.Protect == nil) {

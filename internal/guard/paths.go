@@ -210,25 +210,47 @@ func (t target) stat() fs.FileInfo {
 	return info
 }
 
-// expand returns w, and the files that it matches if it is a glob on a name.
+// The bounds on looking up what globs match, for one command.
+const maxListings, maxEntries = 64, 2000
+
+// expand returns w, and the files that it matches if it is a glob. It does not
+// search for **, which could take any time.
 func (j *judge) expand(w shell.Word) []shell.Word {
-	const maxListings, maxEntries = 16, 2000
 	words := []shell.Word{w}
-	dir, pattern := path.Split(w.Text)
-	if !w.Glob || j.call.Host != shell.Here || j.listings >= maxListings || strings.Contains(dir, "*") {
+	if !w.Glob || j.call.Host != shell.Here || strings.Contains(w.Text, "**") || len(w.Text) > maxPath {
 		return words
 	}
-	j.listings++
-	f, err := os.Open(j.call.Abs(dir) + "/") // the slash refuses a FIFO, which would block
-	if err != nil {
-		return words
-	}
-	defer f.Close()
-	names, _ := f.Readdirnames(maxEntries)
-	for _, name := range names {
-		if ok, _ := path.Match(pattern, name); ok && (name[0] != '.' || pattern[0] == '.') {
-			words = append(words, shell.Word{Text: dir + name})
+	found := []string{""}
+	for part := range strings.SplitSeq(j.call.Abs(w.Text), "/") {
+		var next []string
+		for _, dir := range found {
+			if !strings.ContainsAny(part, "*?[") {
+				next = append(next, dir+"/"+part)
+				continue
+			}
+			for _, e := range j.list(dir) {
+				if ok, _ := path.Match(part, e.Name()); ok && (e.Name()[0] != '.' || part[0] == '.') {
+					next = append(next, dir+"/"+e.Name())
+				}
+			}
 		}
+		found = next[:min(len(next), maxEntries)]
+	}
+	for _, name := range found {
+		words = append(words, shell.Word{Text: name})
 	}
 	return words
+}
+
+func (j *judge) list(dir string) []fs.DirEntry {
+	if j.listings++; j.listings > maxListings {
+		return nil
+	}
+	f, err := os.Open(dir + "/") // the slash refuses a FIFO, which would block
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	entries, _ := f.ReadDir(maxEntries)
+	return entries
 }

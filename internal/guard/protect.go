@@ -1,12 +1,14 @@
 package guard
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/shell"
 	"example.com/trellis/registry"
 )
@@ -94,12 +96,33 @@ func (j *judge) anchored(glob string) bool {
 // holdsListed reports whether the folder t holds something that a glob names.
 func (j *judge) holdsListed(globs []string, t target) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		if rel, ok := j.relative(emptied(t)); ok && !strings.Contains(glob, "/") && within(glob, rel) {
-			return true
-		}
 		glob, name, ok := j.comparable(glob, emptied(t))
 		dir, _ := doublestar.SplitPattern(glob)
 		return ok && (name == "" || within(dir, name))
+	})
+}
+
+// reachesListed reports whether a search such as db/**/*.sql finds a file that
+// a glob names. It looks only in the folders that the globs spell out.
+func (j *judge) reachesListed(globs []string, t target) bool {
+	search, ok := j.relative(t.real)
+	if !ok || !t.glob || !strings.Contains(search, "**") {
+		return false
+	}
+	var reaches func(rel string) bool
+	reaches = func(rel string) bool {
+		name := j.Repo.Dir() + "/" + rel
+		if doublestar.MatchUnvalidated(search, rel) && !j.link(name).missing && j.listed(globs, target{real: name}) {
+			return true
+		}
+		return slices.ContainsFunc(j.list(name), func(e fs.DirEntry) bool {
+			return e.IsDir() && reaches(rel+"/"+e.Name()) ||
+				doublestar.MatchUnvalidated(search, rel+"/"+e.Name()) && j.listed(globs, target{real: name + "/" + e.Name()})
+		})
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		dir, _ := doublestar.SplitPattern(strings.TrimPrefix(path.Clean(glob), "/") + "/*")
+		return dir != "." && reaches(dir)
 	})
 }
 
@@ -127,9 +150,13 @@ func (j *judge) ours(t target, whole bool) bool {
 		for _, name := range registry.OwnedPaths(r) {
 			j.owned = append(j.owned, r.Root+"/"+name)
 		}
+		for _, name := range registry.OwnedPaths(git.Repo{GitDir: j.Home.UserDir()}) {
+			j.owned = append(j.owned, j.resolve("/"+name, false))
+		}
 	}
 	return slices.ContainsFunc(j.owned, func(own string) bool {
-		return within(t.real, own) || within(t.spelled, own) || whole && t.zone == inside && within(own, emptied(t))
+		return within(t.real, own) || within(t.spelled, own) || whole && t.zone == inside &&
+			(within(own, emptied(t)) || t.glob && !within(own, j.Repo.CommonDir) && doublestar.MatchUnvalidated(t.real, own))
 	}) || oneOf("*/.git/trellis/*|*/.git/worktrees/*/trellis/*", t.real+"/") && t.zone != scratch
 }
 
@@ -160,7 +187,7 @@ func (j *judge) change(t target, whole bool) {
 	if j.ours(t, whole) {
 		j.deny(trellisFiles)
 	}
-	if t.local && (j.listed(j.protect.Paths, t) || whole && j.holdsListed(j.protect.Paths, t)) {
+	if t.local && (j.listed(j.protect.Paths, t) || whole && j.holdsListed(j.protect.Paths, t) || j.reachesListed(j.protect.Paths, t)) {
 		j.deny(protectedPath)
 	}
 }

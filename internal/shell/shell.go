@@ -126,7 +126,7 @@ func Trace(command string, start Start) ([]*Call, error) {
 		return nil, ErrTooComplex
 	}
 	t := &tracer{Start: start}
-	show(t.script(command, &scope{dir: start.Dir}, Word{}))
+	show(t.script(strings.TrimPrefix(command, "\ufeff"), &scope{dir: start.Dir}, Word{}))
 	return t.calls, t.err
 }
 

@@ -93,7 +93,9 @@ func (t *tracer) script(text string, s *scope, in Word) Word {
 	}
 	file, err := parseScript(text)
 	if err != nil {
-		t.err = err
+		if t.err = err; strings.Contains(err.Error(), "nesting is deeper") { // the parser's own limit
+			t.err = ErrTooComplex
+		}
 		return Word{}
 	}
 	return t.process(file.Stmts, s, in)
