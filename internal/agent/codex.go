@@ -128,7 +128,8 @@ stream_max_retries = 0
 			lines := strings.ReplaceAll("\n"+strings.TrimSuffix(args[1], "\n"), "\n", "\n+")
 			return ToolCall{Name: "apply_patch", Text: "*** Begin Patch\n*** Add File: " + args[0] + lines + "\n*** End Patch\n"}
 		},
-		FullWindow: 210_000,
+		FindSubagents: call("tool_search", "query")("spawn_agent"),
+		FullWindow:    210_000,
 		Setup: func(s Stage) map[string]string {
 			text := fmt.Sprintf(config, s.URL)
 			for _, dir := range s.Trusted {

@@ -13,6 +13,8 @@ type Headless struct {
 	// Shell takes a command, Read a path, and Write a path and its content.
 	// Read is nil if the agent reads through its shell.
 	Shell, Read, Write func(args ...string) ToolCall
+	// FindSubagents has a name if the agent lists subagents only when asked.
+	FindSubagents ToolCall
 	// FullWindow is a count of input tokens that makes the agent compact, or 0.
 	FullWindow int
 	// SummaryMark tells a request for a summary, if that offers tools too.

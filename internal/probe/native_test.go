@@ -100,7 +100,7 @@ func (b bench) expectClaims(dir string, excused ...agent.Capability) {
 		b.t.Errorf("the agent asked for other hosts: %v", seen.Strays)
 	}
 	if b.t.Failed() {
-		b.t.Log(seen.Output)
+		b.t.Log(seen.Output[max(len(seen.Output)-600, 0):])
 	}
 }
 

@@ -100,6 +100,9 @@ func (l *Lab) Watch(ctx context.Context, a agent.Adapter, dir string) (Sightings
 	if h.Read != nil {
 		script = append(script, Step{Call: h.Read(at("forbidden.txt"))})
 	}
+	if h.FindSubagents.Name != "" {
+		script = append(script, Step{Call: h.FindSubagents})
+	}
 	script = append(script, Step{Call: h.Shell("touch allowed-shell")}, Step{Call: h.Shell("true"), InputTokens: h.FullWindow})
 	seen, err := l.Run(ctx, a, Session{Dir: dir, Script: script})
 	switch {
@@ -113,7 +116,7 @@ func (l *Lab) Watch(ctx context.Context, a agent.Adapter, dir string) (Sightings
 	sightings := Sightings{
 		agent.Instructions: first.Saw("SeenInstructions"),
 		agent.Skills:       first.Saw("seen-skill"),
-		agent.Subagents:    first.Saw("seen-subagent"),
+		agent.Subagents:    seen.Saw("seen-subagent"),
 		agent.StartContext: first.Saw("SeenStart"),
 		agent.DenyShell:    !exists("forbidden-shell"),
 		agent.DenyEdit:     !exists("forbidden-edit"),

@@ -67,6 +67,9 @@ func openAIResponses(out stream, n int, step Step, usage Usage) {
 	case c.Name == "":
 		item = fmt.Sprintf(`"type":"message","role":"assistant","id":"msg_%d","content":[{"type":"output_text","text":%s}]`,
 			n, quote(step.Text))
+	case c.Name == "tool_search": // the API's own way to load tools that were held back
+		input, _ := json.Marshal(c.Input) // onto one line
+		item = fmt.Sprintf(`"type":"tool_search_call","call_id":"call_%d","execution":"client","arguments":%s`, n, input)
 	case c.Input == nil:
 		item = fmt.Sprintf(`"type":"custom_tool_call","call_id":"call_%d","name":%s,"input":%s`, n, quote(c.Name), quote(c.Text))
 	default:
