@@ -29,7 +29,7 @@ func (o *operation) render(c *choice) (*desired, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &registry.Generation{Agents: c.Agents, Releases: c.Releases, Checks: checks}
+	g := &registry.Generation{Agents: c.Agents, Releases: c.Releases, Checks: checks, HooksOnly: c.Flags.HooksOnly}
 	g.Verify, g.LoopSafety = c.verifications()
 	if breaches := o.breaches(g); len(breaches) > 0 {
 		return nil, problem.Refuse(breaches...)
@@ -90,6 +90,10 @@ func (o *operation) renderContent(d *desired) (agent.Content, error) {
 			}
 			texts = append(texts, strings.ReplaceAll(text.Decode(data), "\r\n", "\n"))
 		}
+	}
+	content.InstructionParts = texts
+	if !o.user && !d.Flags.Copy { // copies are for places where the person's home is not
+		content.User, _ = o.home.CurrentUser() // `status --user` reports damage
 	}
 	if content.Instructions = agent.Paragraphs(texts...); content.Instructions != "" {
 		content.Instructions = strings.TrimRight(content.Instructions, "\n") + "\n"

@@ -144,7 +144,7 @@ func (h *agentHook) locate(call agent.Call) (*session, error) {
 		}
 	}
 	g, err := h.home.CurrentUser()
-	if g == nil || !slices.Contains(g.Agents, h.adapter.Name) {
+	if g == nil || g.HooksOnly || !slices.Contains(g.Agents, h.adapter.Name) {
 		return nil, err
 	}
 	if s.generation, s.repo = g, first; first.Root == "" {

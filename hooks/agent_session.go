@@ -63,21 +63,11 @@ func (s *session) check(ctx context.Context, e event.Event) event.Verdict {
 func (s *session) start(ctx context.Context) agent.Reply {
 	sweepNotes(s.home)
 	var trouble event.Verdict
-	var reply agent.Reply
+	reply := agent.Reply{Instructions: s.owed()} // the agent has looked for its surfaces by now
 	if s.attached {
-		// The agent has looked for its surfaces by now, and may not look again.
-		if !s.adapter.ReadsLate {
-			reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
-		}
 		trouble = event.Warn(s.ensure(ctx)...)
 		if s.adapter.ReadsLate {
-			reply.Instructions = s.adapter.OwedInstructions(s.call, s.repo, s.generation)
-		}
-	}
-	if user, _ := s.home.CurrentUser(); user != nil { // `status --user` reports damage
-		personal := s.adapter.OwedInstructions(s.call, git.Repo{}, user)
-		if !strings.Contains(reply.Instructions, strings.TrimSpace(personal)) {
-			reply.Instructions = agent.Paragraphs(personal, reply.Instructions)
+			reply.Instructions = s.owed()
 		}
 	}
 	trouble.Add(s.check(ctx, s.call.Event))
@@ -88,6 +78,13 @@ func (s *session) start(ctx context.Context) agent.Reply {
 		return agent.Reply{Notice: reply.Notice}
 	}
 	return reply
+}
+
+func (s *session) owed() string {
+	if !s.attached {
+		return s.adapter.OwedInstructions(s.call, s.home, s.repo, nil)
+	}
+	return s.adapter.OwedInstructions(s.call, s.home, s.repo, s.generation)
 }
 
 // ensure attaches the worktree if need be: agents make worktrees without

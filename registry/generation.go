@@ -43,7 +43,9 @@ type Generation struct {
 	Checks     []Check                  `json:"checks"`
 	Verify     map[string]config.Verify `json:"verify,omitempty"`
 	LoopSafety config.LoopSafety        `json:"loop_safety,omitzero"`
-	MCP        mcp.Config               `json:"mcp,omitzero"`
+	// HooksOnly marks a user level whose hooks are idle outside groups.
+	HooksOnly bool       `json:"hooks_only,omitempty"`
+	MCP       mcp.Config `json:"mcp,omitzero"`
 
 	// Dir is the folder that the generation was read from.
 	Dir string `json:"-"`

@@ -40,8 +40,11 @@ type Adapter struct {
 	// list the agent reads the first that exists.
 	instructionFiles [][]string
 	// renderHooks adds the surfaces that call the launcher, and renderContent
-	// those for instructions, subagents and commands.
+	// those for subagents and commands.
 	renderHooks, renderContent func(*renderer)
+	// renderInstructions adds the surfaces for a text. If it is nil or says no,
+	// the text is left to the session-start hook.
+	renderInstructions func(r *renderer, text string) (placed bool)
 	// servers says how the agent's configuration spells an MCP server.
 	servers mcpFormat
 	// reload says how an open session comes to see a change.

@@ -180,10 +180,13 @@ func (a Adapter) decodeTool(c *Call, m message) error {
 		values = patch.Paths(values[0])
 	}
 	for _, path := range values {
-		if a.spelling != nil {
-			path = a.spelling(path)
+		spellings := []string{path}
+		if a.spellings != nil {
+			spellings = a.spellings(path)
 		}
-		e.Paths = append(e.Paths, resolve(e.Dir, path))
+		for _, path := range spellings {
+			e.Paths = append(e.Paths, resolve(e.Dir, path))
+		}
 	}
 	return nil
 }

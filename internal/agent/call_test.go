@@ -118,6 +118,7 @@ func TestDecode(t *testing.T) {
 		{"codex", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":["sh","-c","a b"]}}`, `before-shell in /repo "sh -c 'a b'"`},
 		{"gemini", "BeforeTool", `{"tool_name":"run_shell_command","tool_input":{"command":"ls","dir_path":"sub"}}`, `before-shell in /repo/sub "ls"`},
 		{"gemini", "BeforeTool", `{"tool_name":"read_many_files","tool_input":{"include":["a",".env"]}}`, "before-read in /repo /repo/a /repo/.env"},
+		{"gemini", "BeforeTool", `{"tool_name":"replace","tool_input":{"file_path":"@%2Eenv"}}`, "before-edit in /repo /repo/@%2Eenv /repo/%2Eenv /repo/@.env /repo/.env"},
 		{"kimi", "PreToolUse", `{"tool_name":"Bash","tool_input":{"command":"ls","cwd":"/tmp"}}`, `before-shell in /tmp "ls"`},
 		{"opencode", "", `{"input":{"tool":"bash"},"output":{"args":{"command":"ls","workdir":"sub"}},"parent":"p"}`, `before-shell in /repo/sub "ls" +subagent`},
 	} {

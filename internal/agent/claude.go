@@ -21,12 +21,13 @@ func claude() Adapter {
 		instructionFiles: [][]string{
 			{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"}, {"CLAUDE.local.md"}, {".claude/rules/*.md"},
 		},
-		renderHooks:   claudeHooks,
-		renderContent: claudeContent,
-		servers:       claudeServers(),
-		reload:        "checks apply at once; start a new session for instructions and skills",
-		Headless:      claudeHeadless(),
-		activity:      claudeActivity,
+		renderHooks:        claudeHooks,
+		renderInstructions: claudeInstructions,
+		renderContent:      claudeContent,
+		servers:            claudeServers(),
+		reload:             "checks apply at once; start a new session for instructions and skills",
+		Headless:           claudeHeadless(),
+		activity:           claudeActivity,
 		exceptions: map[Capability]Claim{
 			BlockStop: {Note: "at most eight times in a row"},
 		},
@@ -70,11 +71,13 @@ func claudeHooks(r *renderer) {
 	r.add(r.claudeSettings(surface.Hooks, r.hookGroups(time.Second, nil)...))
 }
 
+func claudeInstructions(r *renderer, text string) bool {
+	// A linked rule is skipped, and a CLAUDE.local.md would hide AGENTS.md.
+	r.add(r.instructionsAt(surface.Copy, r.path("rules", "trellis.md"), text))
+	return true
+}
+
 func claudeContent(r *renderer) {
-	if r.Instructions != "" {
-		// A linked rule is skipped, and a CLAUDE.local.md would hide AGENTS.md.
-		r.add(instructionsAt(surface.Copy, r.path("rules", "trellis.md")))
-	}
 	if len(r.Skills) > 0 {
 		// A skill's other files resolve into the store, and reading them there
 		// would otherwise need an approval.

@@ -16,16 +16,17 @@ import (
 func codex() Adapter {
 	return Adapter{
 		Name: "codex", Title: "Codex", Programs: []string{"codex"},
-		dir:              ".codex",
-		userDir:          func(home string) string { return envDir("CODEX_HOME", home, ".codex") },
-		sharesSkills:     true,
-		instructionFiles: [][]string{{"AGENTS.override.md", "AGENTS.md"}},
-		renderHooks:      codexHooks,
-		renderContent:    codexContent,
-		servers:          codexServers(),
-		reload:           "type /new, or restart it",
-		Headless:         codexHeadless(),
-		activity:         codexActivity,
+		dir:                ".codex",
+		userDir:            func(home string) string { return envDir("CODEX_HOME", home, ".codex") },
+		sharesSkills:       true,
+		instructionFiles:   [][]string{{"AGENTS.override.md", "AGENTS.md"}},
+		renderHooks:        codexHooks,
+		renderInstructions: codexInstructions,
+		renderContent:      codexContent,
+		servers:            codexServers(),
+		reload:             "type /new, or restart it",
+		Headless:           codexHeadless(),
+		activity:           codexActivity,
 		exceptions: map[Capability]Claim{
 			DenyShell: {Note: "not what write_stdin types into a running shell"},
 			DenyRead:  {State: Unsupported, Note: "it reads through its shell, which deny-shell covers"},
@@ -67,23 +68,24 @@ func codexHooks(r *renderer) {
 	r.add(hooks)
 }
 
-func codexContent(r *renderer) {
+func codexInstructions(r *renderer, text string) bool {
 	switch {
-	case r.Instructions == "":
+	case r.user && sizeOf(r.base, "AGENTS.override.md") > 0: // which hides AGENTS.md
+		r.add(r.instructionsIn("AGENTS.override.md", text))
 	case r.user:
-		name := "AGENTS.override.md" // which hides AGENTS.md
-		if sizeOf(r.base, name) == 0 {
-			name = "AGENTS.md"
-		}
-		r.add(r.instructionsBlock(name))
+		r.add(r.instructionsIn("AGENTS.md", text))
 	case readCodexConfig(r.agent.UserDir()).Instructions != "":
-		r.instructionsByHook() // the project's value would replace the person's
+		return false // the project's value would replace the person's
 	default:
 		r.add(surface.Surface{
 			Kind: surface.TOML, Path: r.path("config.toml"), Item: surface.Instructions, Optional: true,
-			Entries: []surface.Entry{{Key: []string{"developer_instructions"}, Value: encode(r.Instructions)}},
+			Entries: []surface.Entry{{Key: []string{"developer_instructions"}, Value: encode(text)}},
 		})
 	}
+	return true
+}
+
+func codexContent(r *renderer) {
 	// A linked role is listed but fails to start. In a linked folder it works.
 	var roles string
 	for _, p := range r.convertedSubagents() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,16 +21,17 @@ import (
 func gemini() Adapter {
 	return Adapter{
 		Name: "gemini", Title: "Gemini CLI", Programs: []string{"gemini"},
-		dir:              ".gemini",
-		userDir:          func(home string) string { return filepath.Join(envDir("GEMINI_CLI_HOME", home), ".gemini") },
-		sharesSkills:     true,
-		instructionFiles: [][]string{{"GEMINI.md"}},
-		renderHooks:      geminiHooks,
-		renderContent:    geminiContent,
-		servers:          geminiServers(),
-		reload:           "restart it",
-		Headless:         geminiHeadless(),
-		activity:         geminiActivity,
+		dir:                ".gemini",
+		userDir:            func(home string) string { return filepath.Join(envDir("GEMINI_CLI_HOME", home), ".gemini") },
+		sharesSkills:       true,
+		instructionFiles:   [][]string{{"GEMINI.md"}},
+		renderHooks:        geminiHooks,
+		renderInstructions: geminiInstructions,
+		renderContent:      geminiContent,
+		servers:            geminiServers(),
+		reload:             "restart it",
+		Headless:           geminiHeadless(),
+		activity:           geminiActivity,
 		exceptions: map[Capability]Claim{
 			Subagents:       {State: Unknown, Note: "it asks the person to acknowledge each one"},
 			AfterCompaction: {State: Unsupported, Note: "it tells no hook of a compaction; instructions stay"},
@@ -51,6 +53,7 @@ func gemini() Adapter {
 			},
 			parse:         geminiParse,
 			startVariable: "GEMINI_PROJECT_DIR",
+			spellings:     geminiPaths,
 			answer:        geminiAnswer,
 			contextLimit:  roomyContext,
 		},
@@ -64,8 +67,13 @@ func geminiHooks(r *renderer) {
 }
 
 func geminiContent(r *renderer) {
-	if r.Instructions != "" {
-		geminiInstructions(r)
+	if len(r.Skills) > 0 && !r.user {
+		// It will not read a file that git ignores, as git does a skill's files.
+		const item, exceptions = "skill-files", "trellis.ignore"
+		r.present(item, exceptions, []byte("!/"+sharedSkills+"/*\n!/"+r.path("skills")+"/*\n"))
+		r.add(surface.Surface{Kind: surface.JSON, Path: r.path("settings.json"), Item: item, Entries: []surface.Entry{
+			{Key: []string{"context", "fileFiltering", "customIgnoreFilePaths"}, Element: true, Value: encode(r.path(exceptions))},
+		}})
 	}
 	for _, p := range r.convertedSubagents() {
 		r.present(p.item, "agents/"+p.name+".md", p.named())
@@ -77,20 +85,21 @@ func geminiContent(r *renderer) {
 	}
 }
 
-func geminiInstructions(r *renderer) {
+func geminiInstructions(r *renderer, text string) bool {
 	if r.user {
-		r.add(r.instructionsBlock(geminiContextFiles(r.base)[0]))
-		return
+		r.add(r.instructionsIn(geminiContextFiles(r.base)[0], text))
+		return true
 	}
 	// A project's list of names replaces the person's, so it repeats theirs.
 	const ours = "TRELLIS.md"
 	names := slices.Compact(append(geminiContextFiles(r.agent.UserDir()), ours))
-	r.add(instructionsAt(surface.Link, ours))
+	r.add(r.instructionsAt(surface.Link, ours, text))
 	r.add(surface.Surface{
 		Kind: surface.JSON, Path: r.path("settings.json"), Item: surface.Instructions, Optional: true,
 		Entries: []surface.Entry{{Key: []string{"context", "fileName"}, Value: encode(names)}},
-		Else:    new(instructionsAt(surface.Link, names[0])),
+		Else:    new(r.instructionsAt(surface.Link, names[0], text)),
 	})
+	return true
 }
 
 // geminiContextFiles returns the names of the instruction files that the
@@ -118,6 +127,22 @@ func geminiParse(payload []byte) (message, error) {
 	err := json.Unmarshal(payload, &p)
 	p.failed = p.Response.Error != nil
 	return p.message, err
+}
+
+// geminiPaths undoes what Gemini CLI takes for a model's slips: a leading @,
+// unless such a file exists, and the escapes of a URL.
+func geminiPaths(path string) []string {
+	path = strings.ReplaceAll(path, "\x00", "")
+	paths := []string{path}
+	if rest, ok := strings.CutPrefix(path, "@"); ok {
+		paths = append(paths, strings.TrimLeft(rest, "/"))
+	}
+	for _, path := range paths {
+		if plain, err := url.PathUnescape(path); err == nil && plain != path {
+			paths = append(paths, plain)
+		}
+	}
+	return paths
 }
 
 func geminiAnswer(c Call, r Reply) Output {

@@ -1,106 +1,107 @@
 package agent
 
 import (
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"example.com/trellis/internal/git"
-	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/registry"
 )
 
-// byHookFile, in an agent's part of a generation, holds the instructions that
-// no surface delivers.
-const byHookFile = "by-hook.md"
+// routesFile, in an agent's part of a generation, holds its routes.
+const routesFile = "instructions.json"
 
-// instructionsByHook leaves the instructions to the session-start hook.
-func (r *renderer) instructionsByHook() {
-	if r.Instructions != "" {
-		r.file(byHookFile, []byte(r.Instructions))
+// routes say how each release's instructions reach one agent.
+type routes struct {
+	// Surfaced are in a surface. The others come from the session-start hook,
+	// unless the user level gives them already.
+	Surfaced   []string `json:"surfaced,omitempty"`
+	Unsurfaced []string `json:"unsurfaced,omitempty"`
+}
+
+func (a Adapter) routesIn(g *registry.Generation) (r routes) {
+	if g != nil {
+		readJSON(filepath.Join(g.Dir, "agents", a.Name, routesFile), &r)
+	}
+	return r
+}
+
+func (r routes) has(part string) bool {
+	return slices.Contains(r.Surfaced, part) || slices.Contains(r.Unsurfaced, part)
+}
+
+// byHook returns the routes as they are when the surface is not to be had.
+func (r routes) byHook() routes { return routes{Unsurfaced: append(r.Unsurfaced, r.Surfaced...)} }
+
+// renderInstructions gives the current agent the instructions that it does not
+// have from the user level.
+func (r *renderer) renderInstructions() {
+	parts := r.InstructionParts
+	if parts == nil {
+		parts = []string{r.Instructions}
+	}
+	var own routes
+	given := r.agent.routesIn(r.User)
+	for _, part := range parts {
+		switch part = strings.TrimSpace(part); {
+		case part == "" || own.has(part):
+		case given.has(part):
+			own.Unsurfaced = append(own.Unsurfaced, part)
+		default:
+			own.Surfaced = append(own.Surfaced, part)
+		}
+	}
+	place := r.agent.renderInstructions
+	if own.Surfaced != nil && (place == nil || !place(r, Paragraphs(own.Surfaced...)+"\n")) {
+		own = own.byHook()
+	}
+	if own.Surfaced != nil || own.Unsurfaced != nil {
+		r.file(routesFile, encode(own))
 	}
 }
 
-// OwedInstructions returns those instructions of a generation that the session
-// now starting gets from no surface. Repo is zero for the user level.
-func (a Adapter) OwedInstructions(c Call, repo git.Repo, g *registry.Generation) string {
-	if !slices.Contains(g.Agents, a.Name) {
-		return ""
+// instructionsAt is the surface that shows instructions as a file.
+func (r *renderer) instructionsAt(kind surface.Kind, path, text string) surface.Surface {
+	source := registry.InstructionsFile
+	if text != r.Instructions {
+		source = r.file(source, []byte(text))
 	}
-	data, err := os.ReadFile(filepath.Join(g.Dir, "agents", a.Name, byHookFile))
-	if err == nil || repo.Root == "" {
-		return string(data)
-	}
-	lost := c.Event.Source == "subagent" && a.inherits != nil && !a.inherits(c.agentType)
-	if lost || !registry.Delivered(repo, a.Name, surface.Instructions) {
-		data, _ = os.ReadFile(filepath.Join(g.Dir, registry.InstructionsFile)) // absent if there are none
-	}
-	return string(data)
+	return surface.Surface{Kind: kind, Path: path, Source: source, Item: surface.Instructions}
 }
 
-// instructionsBlock adds the instructions to a file that may hold the person's.
-func (r *renderer) instructionsBlock(name string) surface.Surface {
-	lines := []string{"<!-- trellis: begin; `trellis detach --user` removes this -->"}
-	lines = append(lines, strings.Split(strings.TrimSpace(r.Instructions), "\n")...)
-	lines = append(lines, "<!-- trellis: end -->")
+// instructionsIn adds instructions to a file that may hold the person's own.
+func (r *renderer) instructionsIn(name, text string) surface.Surface {
+	lines := strings.Split("<!-- trellis: begin; `trellis detach --user` removes this -->\n"+text+"<!-- trellis: end -->", "\n")
 	return surface.Surface{
 		Kind: surface.Block, Path: r.path(name), Item: surface.Instructions, Entries: []surface.Entry{{Lines: lines}},
 	}
 }
 
-// instructionBudget is the size past which instructions crowd out the task.
-// Codex stops reading a project's instructions there.
-const instructionBudget = 32 << 10
-
-// Oversize warns of the agents whose instructions pass 32 KiB in the worktree
-// at root, the project's own included.
-func Oversize(agents []string, root string, ourBytes int) (warnings []problem.Problem) {
-	var sizes []int
-	titles := map[int][]string{}
-	for _, name := range agents {
-		a, ok := Get(name)
-		if !ok {
-			continue
-		}
-		if size := ourBytes + a.projectBytes(root); size > instructionBudget {
-			if titles[size] == nil {
-				sizes = append(sizes, size)
-			}
-			titles[size] = append(titles[size], a.Title)
+// OwedInstructions returns the instructions that a session which is starting
+// gets from no surface: first the user level's, then those of the group's
+// generation, which is nil outside a group. None comes twice.
+func (a Adapter) OwedInstructions(c Call, home registry.Home, repo git.Repo, g *registry.Generation) string {
+	user, _ := home.CurrentUser() // `status --user` reports damage
+	personal, project := a.routesIn(user), a.routesIn(g)
+	if personal.Surfaced != nil && !registry.Delivered(git.Repo{GitDir: home.UserDir()}, a.Name, surface.Instructions) {
+		personal = personal.byHook()
+	}
+	lost := c.Event.Source == "subagent" && a.inherits != nil && !a.inherits(c.agentType)
+	if project.Surfaced != nil && (lost || !registry.Delivered(repo, a.Name, surface.Instructions)) {
+		project = project.byHook()
+	}
+	given := routes{Surfaced: append(personal.Surfaced, project.Surfaced...)}
+	for _, part := range append(personal.Unsurfaced, project.Unsurfaced...) {
+		if !given.has(part) {
+			given.Unsurfaced = append(given.Unsurfaced, part)
 		}
 	}
-	for _, size := range sizes {
-		warnings = append(warnings, problem.New("instructions-oversize",
-			"instructions for %s come to %d bytes (%d of them the project's own), over 32 KiB",
-			strings.Join(titles[size], ", "), size, size-ourBytes).
-			WithFix("move detail into skills, which are read only when needed"))
-	}
-	return warnings
+	return Paragraphs(given.Unsurfaced...)
 }
 
-// projectBytes is the size of the instructions that the agent finds by itself.
-func (a Adapter) projectBytes(root string) (total int) {
-	for _, choices := range a.instructionFiles {
-		for _, pattern := range choices {
-			if size := sizeOf(root, pattern); size > 0 {
-				total += size
-				break
-			}
-		}
-	}
-	return total
-}
-
-// sizeOf adds up the files that match a pattern, but for Trellis's own.
-func sizeOf(root, pattern string) (total int) {
-	matches, _ := fs.Glob(os.DirFS(root), pattern)
-	for _, name := range matches {
-		if info, err := os.Stat(filepath.Join(root, name)); err == nil && filepath.Base(name) != "trellis.md" {
-			total += int(info.Size())
-		}
-	}
-	return total
+// HasInstructions reports whether a generation has any for the agent.
+func (a Adapter) HasInstructions(g *registry.Generation) bool {
+	return a.routesIn(g).byHook().Unsurfaced != nil
 }

@@ -10,17 +10,18 @@ import (
 func kimi() Adapter {
 	return Adapter{
 		Name: "kimi", Title: "Kimi Code", Programs: []string{"kimi"},
-		dir:              ".kimi-code",
-		userDir:          func(home string) string { return envDir("KIMI_CODE_HOME", home, ".kimi-code") },
-		sharesSkills:     true,
-		instructionFiles: [][]string{{"AGENTS.md"}},
-		renderHooks:      kimiHooks,
-		renderContent:    kimiContent,
-		servers:          kimiServers(),
-		reload:           "restart it",
-		Headless:         kimiHeadless(),
-		UserHooks:        true,
-		activity:         func(site) Active { return on(TrustUnasked, "checks are active") },
+		dir:                ".kimi-code",
+		userDir:            func(home string) string { return envDir("KIMI_CODE_HOME", home, ".kimi-code") },
+		sharesSkills:       true,
+		instructionFiles:   [][]string{{"AGENTS.md"}},
+		renderHooks:        kimiHooks,
+		renderInstructions: kimiInstructions,
+		renderContent:      kimiContent,
+		servers:            kimiServers(),
+		reload:             "restart it",
+		Headless:           kimiHeadless(),
+		UserHooks:          true,
+		activity:           func(site) Active { return on(TrustUnasked, "checks are active") },
 		exceptions: map[Capability]Claim{
 			EditFeedback:    {Note: "held until the agent tries to stop"},
 			BlockStop:       {Note: "once in a turn"},
@@ -71,15 +72,18 @@ func kimiHooks(r *renderer) {
 	r.add(hooks)
 }
 
-func kimiContent(r *renderer) {
-	switch {
-	case r.Instructions == "":
-	case r.user:
-		r.add(r.instructionsBlock("AGENTS.md"))
-	default:
-		r.add(instructionsAt(surface.Link, r.path("AGENTS.md")))
+func kimiInstructions(r *renderer, text string) bool {
+	if r.user {
+		r.add(r.instructionsIn("AGENTS.md", text))
+	} else {
+		r.add(r.instructionsAt(surface.Link, r.path("AGENTS.md"), text))
 	}
+	return true
+}
+
+func kimiContent(r *renderer) {
 	for _, p := range r.convertedSubagents() {
+		p.body += "\n${agents_md}\n" // its prompt replaces the one that holds the instructions
 		r.present(p.item, "agents/"+p.name+".md", p.named())
 	}
 	r.commandsAsSkills()

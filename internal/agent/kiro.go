@@ -15,14 +15,15 @@ import (
 func kiro() Adapter {
 	return Adapter{
 		Name: "kiro", Title: "Kiro", Programs: []string{"kiro-cli", "kiro"},
-		dir:              ".kiro",
-		userDir:          func(home string) string { return filepath.Join(home, ".kiro") },
-		copies:           true,
-		instructionFiles: [][]string{{"AGENTS.md"}, {".kiro/steering/*.md"}},
-		renderHooks:      kiroHooks,
-		renderContent:    kiroContent,
-		servers:          kiroServers(),
-		reload:           "start a new session",
+		dir:                ".kiro",
+		userDir:            func(home string) string { return filepath.Join(home, ".kiro") },
+		copies:             true,
+		instructionFiles:   [][]string{{"AGENTS.md"}, {".kiro/steering/*.md"}},
+		renderHooks:        kiroHooks,
+		renderInstructions: kiroInstructions,
+		renderContent:      kiroContent,
+		servers:            kiroServers(),
+		reload:             "start a new session",
 		activity: func(site) Active {
 			return unsure(TrustUnknown, problem.New("agent-unverified", "Kiro's hooks follow its published format, and were never seen to run"))
 		},
@@ -71,10 +72,12 @@ func kiroHooks(r *renderer) {
 	r.present(surface.Hooks, "hooks/trellis.json", indented(file))
 }
 
+func kiroInstructions(r *renderer, text string) bool {
+	r.present(surface.Instructions, "steering/trellis.md", []byte("---\ninclusion: always\n---\n\n"+text))
+	return true
+}
+
 func kiroContent(r *renderer) {
-	if r.Instructions != "" {
-		r.present(surface.Instructions, "steering/trellis.md", []byte("---\ninclusion: always\n---\n\n"+r.Instructions))
-	}
 	type subagent struct {
 		Name        string   `json:"name"`
 		Description string   `json:"description"`

@@ -11,6 +11,8 @@ import (
 	"example.com/trellis/payload/bridges"
 )
 
+// opencode gets its instructions from the bridge: an AGENTS.md would hide the
+// project's CLAUDE.md.
 func opencode() Adapter {
 	return Adapter{
 		Name: "opencode", Title: "OpenCode", Programs: []string{"opencode"},
@@ -63,7 +65,6 @@ func opencodeHooks(r *renderer) {
 }
 
 func opencodeContent(r *renderer) {
-	r.instructionsByHook() // an AGENTS.md would hide a CLAUDE.md
 	for _, p := range r.convertedSubagents() {
 		r.present(p.item, "agents/"+p.name+".md", p.markdown("description", p.description, "mode", "subagent"))
 	}

@@ -13,6 +13,8 @@ import (
 	"example.com/trellis/payload/bridges"
 )
 
+// pi gets its instructions from the bridge: a .pi/APPEND_SYSTEM.md would hide
+// the person's own.
 func pi() Adapter {
 	return Adapter{
 		Name: "pi", Title: "pi", Programs: []string{"pi"},
@@ -46,7 +48,7 @@ func pi() Adapter {
 				"write": {kind: event.BeforeEdit, arg: "path"},
 			},
 			parse:        piParse,
-			spelling:     piPath,
+			spellings:    piPath,
 			answer:       bridgeAnswer,
 			contextLimit: roomyContext,
 		},
@@ -54,7 +56,6 @@ func pi() Adapter {
 }
 
 func piContent(r *renderer) {
-	r.instructionsByHook() // a .pi/APPEND_SYSTEM.md would hide the person's own
 	if names := promptNames(r.prompts("subagent", r.Subagents), func(prompt) bool { return true }); names != "" {
 		r.limit(problem.New("subagents-unsupported", "pi has no subagents, so it goes without %s", names))
 	}
@@ -84,7 +85,7 @@ func piParse(payload []byte) (message, error) {
 }
 
 // piPath does to a path what pi does after the hook has seen it.
-func piPath(path string) string {
+func piPath(path string) []string {
 	path = strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Zs, r) {
 			return ' '
@@ -92,9 +93,9 @@ func piPath(path string) string {
 		return r
 	}, strings.TrimPrefix(path, "@"))
 	if u, err := url.Parse(path); err == nil && strings.HasPrefix(path, "file://") {
-		return u.Path
+		path = u.Path
 	}
-	return path
+	return []string{path}
 }
 
 func piHeadless() *Headless {

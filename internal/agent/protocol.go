@@ -12,9 +12,9 @@ type protocol struct {
 	tools map[string]tool
 	// parse reads a payload. Nil means the form that Claude Code set.
 	parse func(payload []byte) (message, error)
-	// spelling, if set, turns a path as the model wrote it into the one that
-	// the agent will open.
-	spelling func(path string) string
+	// spellings, if set, turns a path as the model wrote it into those that the
+	// agent may open.
+	spellings func(path string) []string
 	// answer puts a reply into the agent's form.
 	answer func(Call, Reply) Output
 	// deniesByStatus is true if only an exit status can deny a tool.

@@ -18,6 +18,11 @@ type Content struct {
 	Launcher string
 	// Instructions is the text that is also at instructions.md in the generation.
 	Instructions string
+	// InstructionParts are the same text by release. Nil means that it is one.
+	InstructionParts []string
+	// User is the user level's generation, if a group may rely on it: what that
+	// tells an agent already, the group's surfaces do not repeat.
+	User *registry.Generation
 	// Skills are at skills/<name> in the generation.
 	Skills, Subagents, Commands []Item
 	Servers                     Servers
@@ -87,6 +92,7 @@ func render(agents []string, c Content, user, hooksOnly bool) (Rendering, error)
 		}
 		a.renderHooks(r)
 		if !hooksOnly {
+			r.renderInstructions()
 			a.renderContent(r)
 			r.renderServers()
 		}
@@ -136,11 +142,6 @@ func (a Adapter) wholeKind() surface.Kind {
 		return surface.Copy
 	}
 	return surface.Link
-}
-
-// instructionsAt is the surface that shows the instructions as a file.
-func instructionsAt(kind surface.Kind, path string) surface.Surface {
-	return surface.Surface{Kind: kind, Path: path, Source: registry.InstructionsFile, Item: surface.Instructions}
 }
 
 func (r *renderer) limit(p problem.Problem) {

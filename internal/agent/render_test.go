@@ -223,7 +223,7 @@ func TestPersonalInstructionsStayInForce(t *testing.T) {
 	write(t, home+"/.gemini/settings.json", `{"context": {"fileName": "AGENTS.md"}} // mine`)
 	r := mustRender(t, Names(), c, false)
 	all := string(encode(r.Surfaces))
-	if strings.Contains(all, "developer_instructions") || string(r.Files["agents/codex/"+byHookFile]) != c.Instructions {
+	if strings.Contains(all, "developer_instructions") || string(r.Files["agents/codex/"+routesFile]) != `{"unsurfaced":["Ours."]}` {
 		t.Error("Codex's own developer_instructions would be replaced")
 	}
 	if !strings.Contains(all, `["AGENTS.md","TRELLIS.md"]`) {

@@ -81,7 +81,7 @@ func Assess(ctx context.Context, home registry.Home, repo git.Repo) (all []Asses
 			}
 		}
 		r.Limit(o.Broken(a)...)
-		w := witness{a: a, repo: repo, g: g, surfaces: layout.Surfaces, hooks: agent.Activity(name, repo, home), seen: o.Sightings}
+		w := witness{a, home, repo, g, layout.Surfaces, agent.Activity(name, repo, home), o.Sightings}
 		assessment := Assessment{Agent: name, Hooks: w.hooks, Version: o.Version}
 		for _, c := range agent.Capabilities() {
 			assessment.Capabilities = append(assessment.Capabilities, w.standing(c))
@@ -94,6 +94,7 @@ func Assess(ctx context.Context, home registry.Home, repo git.Repo) (all []Asses
 // A witness holds the facts about one agent in one worktree.
 type witness struct {
 	a        agent.Adapter
+	home     registry.Home
 	repo     git.Repo
 	g        *registry.Generation
 	surfaces []surface.Surface
@@ -139,13 +140,15 @@ func (w witness) installed(c agent.Capability) (Evidence, string) {
 			}
 		}
 	}
-	byHook := c == agent.Instructions && w.a.OwedInstructions(agent.Call{}, w.repo, w.g) != ""
+	byHook := c == agent.Instructions && w.a.OwedInstructions(agent.Call{}, w.home, w.repo, w.g) != ""
 	switch {
 	case c.Event() != "" || byHook:
 		if w.hooks.State == agent.Unknown {
 			return Unknown, w.hooks.Detail
 		}
 		return evidence(w.hooks.State == agent.Enforced), w.hooks.Detail
+	case wanted == 0 && c == agent.Instructions && w.a.HasInstructions(w.g):
+		return Unknown, "they come from the user level; see `trellis status --user`"
 	case wanted == 0:
 		return No, "the releases have none for this agent"
 	case present < wanted:

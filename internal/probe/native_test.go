@@ -4,15 +4,19 @@ package probe
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/testenv"
+	"example.com/trellis/registry"
 )
 
 // A bench is a lab for one agent, whose failures end the test.
@@ -153,6 +157,10 @@ func TestNativeUserLevel(t *testing.T) {
 		b.git("worktree", "add", b.Worktree)
 		b.attach()
 		b.expectClaims(b.Worktree)
+		b.trellis("detach", "--user")
+		if !b.a.UserHooks && !b.run(Session{}).Saw("SeenInstructions") {
+			b.t.Error("the project relied on the user level, and lost its instructions with it")
+		}
 	})
 }
 
@@ -217,17 +225,17 @@ func TestNativeCommands(t *testing.T) {
 
 // A skill's other files resolve outside the project.
 func TestNativeSkillFiles(t *testing.T) {
-	folders := map[string]string{"claude": ".claude"}
 	eachAgent(t, func(t *testing.T, b bench) {
 		b.must(b.Write(map[string]string{"probe/skills/seen-skill/more.md": "SeenMore\n"}))
 		b.attach()
-		file := filepath.Join(b.Repo, cmp.Or(folders[b.a.Name], ".agents"), "skills/seen-skill/more.md")
+		// A model looks beside the SKILL.md that it was told of.
+		listed := regexp.MustCompile(regexp.QuoteMeta(b.Dir) + `[\w./-]*/seen-skill/`).FindString(b.run(Session{}).Working()[0].Body)
+		file := cmp.Or(listed, b.Repo+"/.claude/skills/seen-skill/") + "more.md"
 		activate := map[string][]Step{
 			"gemini": {{Call: agent.ToolCall{Name: "activate_skill", Input: []byte(`{"name": "seen-skill"}`)}}},
 		}
 		if seen := b.run(Session{Script: append(activate[b.a.Name], Step{Call: b.a.Headless.Read(file)})}); !seen.Saw("SeenMore") {
-			last := seen.Requests[len(seen.Requests)-1].Body
-			t.Errorf("the file could not be read:\n%s\n%s", seen.Output, last[max(strings.LastIndex(last, "more.md")-500, 0):][:1000])
+			t.Errorf("%s could not be read", file)
 		}
 	}, "claude", "pi", "opencode", "gemini", "kimi")
 }
@@ -253,4 +261,66 @@ func TestNativeSubagentsGetThePolicy(t *testing.T) {
 			t.Error("the subagent's commands were not checked")
 		}
 	}, slices.Collect(maps.Keys(spawn))...)
+}
+
+// Codex runs a subagent beside its parent, so their requests come in any order.
+func TestNativeCodexRoles(t *testing.T) {
+	eachAgent(t, func(t *testing.T, b bench) {
+		b.attach()
+		for _, role := range []string{"seen-subagent", "worker"} {
+			spawn := agent.ToolCall{
+				Namespace: "multi_agent_v1", Name: "spawn_agent", Input: []byte(`{"message": "ChildTask", "agent_type": "` + role + `"}`),
+			}
+			wait := Step{Call: b.a.Headless.Shell("sleep 3")}
+			seen := b.run(Session{Prompt: "ParentTask", Script: []Step{{Call: b.a.Headless.FindSubagents}, {Call: spawn}, wait, wait}})
+			i := slices.IndexFunc(seen.Requests, func(r Request) bool { return !strings.Contains(r.Body, "ParentTask") })
+			if i < 0 {
+				t.Fatalf("%s did not start:\n%s", role, seen.Output)
+			}
+			child := seen.Requests[i].Body
+			if n := strings.Count(child, "SeenInstructions"); n != 1 || strings.Contains(child, "SeenRole") != (role != "worker") {
+				t.Errorf("%s got the instructions %d times, or the wrong role", role, n)
+			}
+		}
+	}, "codex")
+}
+
+// Activity must agree with Codex on whether the hooks are approved.
+func TestNativeCodexTrust(t *testing.T) {
+	eachAgent(t, func(t *testing.T, b bench) {
+		const theirs = `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}`
+		b.must(b.Write(map[string]string{"repo/.codex/hooks.json": theirs}))
+		b.attach()
+		b.git("worktree", "add", b.Worktree)
+		t.Setenv("CODEX_HOME", filepath.Join(b.Home, ".codex"))
+		repo, _ := git.At(b.Worktree)
+		agree := func(want agent.State, marker string) {
+			b.run(Session{Dir: b.Worktree, Wary: true, Script: []Step{{Call: b.a.Headless.Shell("touch " + marker)}}})
+			got := agent.Activity("codex", repo, registry.Home(filepath.Join(b.Home, "trellis")))
+			if denied := !b.exists(b.Worktree, marker); got.State != want || denied != (want == agent.Enforced) {
+				t.Errorf("want %s; Trellis says %+v, and Codex denied: %v", want, got, denied)
+			}
+		}
+		agree(agent.Disabled, "forbidden-1")
+
+		// Approve as the person would, with the keys and hashes that Codex gives.
+		_, err := b.Exec(t.Context(), b.Worktree, nil, "sh", "-c", `{
+			echo '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}'
+			echo '{"method":"initialized"}'
+			echo '{"id":2,"method":"hooks/list","params":{}}'
+			until grep -qs '"id":2' ../list; do sleep 0.1; done
+		} | codex app-server > ../list`)
+		b.must(err)
+		list, _ := os.ReadFile(filepath.Join(b.Dir, "list"))
+		config, _ := os.ReadFile(filepath.Join(b.Home, ".codex/config.toml"))
+		for _, hook := range regexp.MustCompile(`"key":("[^"]*").*?"currentHash":("[^"]*")`).FindAllSubmatch(list, -1) {
+			config = fmt.Appendf(config, "[hooks.state.%s]\ntrusted_hash = %s\n", hook[1], hook[2])
+		}
+		b.must(b.Write(map[string]string{"home/.codex/config.toml": string(config)}))
+		agree(agent.Enforced, "forbidden-2")
+
+		b.must(b.Write(map[string]string{"next/release.json": `{"schema_version": 1, "name": "next"}`, "next/instructions.md": "New.\n"}))
+		b.trellis("attach", "--release", "../next")
+		agree(agent.Enforced, "forbidden-3")
+	}, "codex")
 }
