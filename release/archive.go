@@ -1,9 +1,7 @@
 package release
 
 import (
-	"bufio"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -23,10 +21,6 @@ const (
 	archiveDigests = "trellis-digests.json"
 	// maxDigests bounds that list: an entry is a path and under 128 bytes more.
 	maxDigests = maxFiles * (maxPath + 128)
-	// maxStream allows each file its tar headers and padding.
-	maxStream = maxBytes + maxFiles*(3<<10)
-	// maxDictionary is that of `xz -9`, and most of the memory that reading takes.
-	maxDictionary = 64 << 20
 )
 
 // openArchive unpacks the archive in the file at path into the new folder dir.
@@ -42,10 +36,7 @@ func openArchive(ctx context.Context, ref, path, checksum, dir string) (origin, 
 			return origin{}, err
 		}
 	}
-	if declaredSize(f) > maxStream {
-		return origin{}, tooLarge("1 GiB")
-	}
-	if err := unpack(ctx, io.NewSectionReader(f, 0, maxStream), dir); err != nil {
+	if err := unpack(ctx, f, dir); err != nil {
 		return origin{}, explainUnpack(ctx, ref, err)
 	}
 	name, _, _ := strings.Cut(filepath.Base(ref), archiveSuffix)
@@ -75,28 +66,6 @@ func checkSum(ref string, content io.Reader, checksum string) error {
 			WithFix("get the archive and its checksum again from whoever published them"))
 	}
 	return err
-}
-
-// declaredSize returns the unpacked size in the index that ends an xz stream,
-// or 0. It lets an honest archive that is too large be refused at once; a
-// dishonest one is stopped as it streams.
-func declaredSize(f *os.File) (total uint64) {
-	var footer [12]byte // checksum, size of the index, flags, magic
-	end, _ := f.Seek(-int64(len(footer)), io.SeekEnd)
-	if _, err := f.ReadAt(footer[:], end); err != nil || string(footer[10:]) != "YZ" {
-		return 0
-	}
-	size := (int64(binary.LittleEndian.Uint32(footer[4:])) + 1) * 4
-	index := bufio.NewReader(io.NewSectionReader(f, max(end-size, 0)+1, size))
-	blocks, err := binary.ReadUvarint(index)
-	for ; blocks > 0 && err == nil && total <= maxStream; blocks-- {
-		var unpacked uint64
-		if _, err = binary.ReadUvarint(index); err == nil {
-			unpacked, err = binary.ReadUvarint(index)
-		}
-		total += min(unpacked, maxStream+1)
-	}
-	return total
 }
 
 // explainUnpack blames the archive for whatever the system is not to blame for.

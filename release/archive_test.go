@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -175,17 +174,13 @@ func TestBadArchives(t *testing.T) {
 	}
 }
 
-func TestTooManyMembersAreRefusedAsTheyStream(t *testing.T) {
-	stream, w := io.Pipe()
-	defer stream.Close()
-	go func() { // without end, and as litter so that nothing is written
-		members := tar.NewWriter(w)
-		for i, err := 0, error(nil); err == nil; i++ {
-			err = members.WriteHeader(&tar.Header{Name: fmt.Sprint(i, "~")})
-		}
-	}()
-	if err := untar(stream, filepath.Join(t.TempDir(), "out")); !problem.Has(err, "release-too-large") {
-		t.Errorf("untar = %v", err)
+func TestTooManyMembersAreRefusedBeforeAnyIsWritten(t *testing.T) {
+	// An xz file may be several streams, which spares compressing them all.
+	hundred := tarOf(t, slices.Repeat([]member{regular("x", "")}, 100)...)[:100*tarBlock]
+	path := saved(t, append(bytes.Repeat(compress(t, hundred), maxFiles/100+1), 0, 0, 0, 0))
+	dir := filepath.Join(t.TempDir(), "out")
+	if _, err := openArchive(t.Context(), path, path, "", dir); !problem.Has(err, "release-too-large") || exists(dir) {
+		t.Errorf("openArchive = %v; it wrote: %v", err, exists(dir))
 	}
 }
 

@@ -5,26 +5,107 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/ulikunitz/xz"
 
 	"example.com/trellis/internal/problem"
 )
 
-// unpack writes the members of a .tar.xz stream into the new folder dir.
-func unpack(ctx context.Context, compressed io.Reader, dir string) error {
-	stream, err := xz.ReaderConfig{DictCap: maxDictionary}.NewReader(bufio.NewReader(compressed))
+const (
+	tarBlock = 512
+	// maxStream allows each file its tar headers and padding.
+	maxStream = maxBytes + maxFiles*6*tarBlock
+	// maxDictionary is that of `xz -9`, and most of the memory that reading takes.
+	maxDictionary = 64 << 20
+	// unpackMemory keeps the collector from letting garbage grow as large again.
+	unpackMemory = maxDictionary + 10<<20
+)
+
+// unpacking lets one dictionary be in memory at a time.
+var unpacking sync.Mutex
+
+// unpack writes the members of a .tar.xz file into the new folder dir.
+func unpack(ctx context.Context, f *os.File, dir string) error {
+	unpacking.Lock()
+	defer unpacking.Unlock()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(unpackMemory))
+	switch size := declaredSize(f); {
+	case size > maxStream:
+		return tooLarge("1 GiB")
+	case size == 0, size > maxFiles*tarBlock:
+		// It may be past a limit, and counting is far quicker than writing.
+		if err := readMembers(ctx, f, func(*tar.Header, io.Reader) error { return nil }); err != nil {
+			return err
+		}
+		debug.FreeOSMemory()
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	u := unpacker{dir: dir, kinds: map[string]byte{".": tar.TypeDir}}
+	return readMembers(ctx, f, u.add)
+}
+
+// declaredSize returns the unpacked size in the index that ends an xz stream,
+// or 0. It only saves time: an archive that lies is stopped as it streams.
+func declaredSize(f *os.File) (total uint64) {
+	var footer [12]byte // checksum, size of the index, flags, magic
+	end, _ := f.Seek(-int64(len(footer)), io.SeekEnd)
+	if _, err := f.ReadAt(footer[:], end); err != nil || string(footer[10:]) != "YZ" {
+		return 0
+	}
+	size := (int64(binary.LittleEndian.Uint32(footer[4:])) + 1) * 4
+	index := bufio.NewReader(io.NewSectionReader(f, max(end-size, 0)+1, size))
+	blocks, err := binary.ReadUvarint(index)
+	for ; blocks > 0 && err == nil && total <= maxStream; blocks-- {
+		var unpacked uint64
+		if _, err = binary.ReadUvarint(index); err == nil {
+			unpacked, err = binary.ReadUvarint(index)
+		}
+		total += min(unpacked, maxStream+1)
+	}
+	return total
+}
+
+// readMembers hands each member of a .tar.xz file to use, within the limits.
+func readMembers(ctx context.Context, f io.ReaderAt, use func(*tar.Header, io.Reader) error) error {
+	plain, err := xz.ReaderConfig{DictCap: maxDictionary}.NewReader(bufio.NewReader(io.NewSectionReader(f, 0, maxStream)))
 	if err != nil {
 		return err
 	}
-	return untar(&meteredReader{ctx: ctx, Reader: stream, left: maxStream}, dir)
+	stream := &meteredReader{ctx: ctx, Reader: plain, left: maxStream}
+	var t tally
+	for members := tar.NewReader(stream); ; {
+		h, err := members.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			_, err = io.Copy(io.Discard, stream) // xz checks a stream at its end
+			return err
+		case err != nil:
+		case h.Typeflag == tar.TypeXGlobalHeader:
+			continue
+		case h.Typeflag == tar.TypeDir:
+			err = t.addFolder()
+		case memberPath(h.Name) != archiveDigests || h.Size > maxDigests:
+			err = t.addFile(h.Size)
+		}
+		if err == nil {
+			err = use(h, members)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // A meteredReader fails once it has given too much, or its context ends.
@@ -49,28 +130,8 @@ func (m *meteredReader) Read(p []byte) (int, error) {
 // is one that it made, so nothing is ever written through a link.
 type unpacker struct {
 	dir   string
-	tally tally
+	tally tally           // of folders, which a member's path may only imply
 	kinds map[string]byte // the tar type of each path made
-}
-
-func untar(stream io.Reader, dir string) error {
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return err
-	}
-	u := unpacker{dir: dir, kinds: map[string]byte{".": tar.TypeDir}}
-	for members := tar.NewReader(stream); ; {
-		header, err := members.Next()
-		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, stream) // xz checks a stream at its end
-			return err
-		}
-		if err == nil {
-			err = u.add(header, members)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 func memberPath(name string) string {
@@ -79,15 +140,6 @@ func memberPath(name string) string {
 
 func (u *unpacker) add(h *tar.Header, content io.Reader) error {
 	name := memberPath(h.Name)
-	switch {
-	case h.Typeflag == tar.TypeXGlobalHeader:
-		return nil
-	case name == archiveDigests && h.Size <= maxDigests, h.Typeflag == tar.TypeDir: // no file of the release
-	default:
-		if err := u.tally.addFile(h.Size); err != nil {
-			return err
-		}
-	}
 	if base := path.Base(name); litter(base) && base != archiveDigests && filepath.IsLocal(name) {
 		return nil
 	}

@@ -78,6 +78,8 @@ func (h header) explain(err error) problem.Problem {
 	key, value, _ := strings.Cut(strings.TrimSpace(h.lines[line-1]), ": ")
 	fix := `write each key once, as key: "value"`
 	switch {
+	case strings.Contains(key, "\u00a0"):
+		reason, fix = "this line holds a no-break space", "type a plain space in its place"
 	case strings.Contains(value+" ", ": "):
 		reason, fix = "the value of "+key+" holds an unquoted colon", "put the whole value in double quotes"
 	case strings.Contains(reason, "cannot unmarshal"), strings.Contains(reason, " was used where "):

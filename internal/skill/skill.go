@@ -64,8 +64,7 @@ func Read(path, folder string, data []byte) (Skill, problem.Report) {
 		r.Fail(h.at(nil, problem.New("skill-no-frontmatter", "the skill has no frontmatter").
 			WithFix("start the file with name: and description: between two --- lines")))
 	case s.Description == "":
-		r.Fail(h.at(h.member("description"), problem.New("skill-no-description", "the skill has no description").
-			WithFix("add description: with what the skill does and when to use it")))
+		r.Fail(h.noDescription())
 	}
 	if len(r.Problems) > 0 {
 		return s, r
@@ -98,6 +97,16 @@ func Describe(path string, data []byte) (string, []problem.Problem) {
 	}
 	_, failures := readHeader(path, data, &fields)
 	return strings.TrimSpace(fields.Description), failures
+}
+
+func (h header) noDescription() problem.Problem {
+	p := problem.New("skill-no-description", "the skill has no description")
+	for _, m := range members(h.root) {
+		if key := keyOf(m); key != "description" && problem.Nearest(key, knownKeys) == "description" {
+			return h.at(m, p.WithFix("write the key %q as description", key))
+		}
+	}
+	return h.at(h.member("description"), p.WithFix("add description: with what the skill does and when to use it"))
 }
 
 func (h header) checkName(name, folder string) []problem.Problem {

@@ -48,6 +48,8 @@ func TestFindings(t *testing.T) {
 		{head + "name: again\n", "frontmatter-invalid:4", "", "already defined"},
 		{head + "x: " + strings.Repeat("a", maxFrontmatter) + "\n", "frontmatter-invalid:1", "", "32 KiB"},
 		{"name: pdf\n", "skill-no-description:1", "", ""},
+		{"name: pdf\nDescription: d\n", "skill-no-description:3", "", "Description"},
+		{"name: pdf\ndescription:\u00a0d\n", "frontmatter-invalid:3", "", "no-break space"},
 		{"", "skill-no-description:1", "", ""},
 		{"description: d\n", "", "skill-name:1", "no name"},
 		{"name: Pdf Tools\ndescription: d\n", "", "skill-name:2", "not in the form"},
@@ -61,7 +63,7 @@ func TestFindings(t *testing.T) {
 		{head + "requires:\n  projectSurface: docs\n", "", "requires-invalid:5", "list"},
 	} {
 		_, r := Read("SKILL.md", "pdf", []byte("---\n"+c.yaml+"---\n"))
-		if places(r.Problems) != c.problems || places(r.Limitations) != c.limitations || !strings.Contains(fmt.Sprint(r), c.mention) {
+		if places(r.Problems) != c.problems || places(r.Limitations) != c.limitations || !strings.Contains(fmt.Sprintf("%#v", r), c.mention) {
 			t.Errorf("%.60q: got %+v, want %q and %q, with %q", c.yaml, r, c.problems, c.limitations, c.mention)
 		}
 	}
