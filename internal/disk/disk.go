@@ -5,11 +5,14 @@ package disk
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/google/renameio/v2"
@@ -36,16 +39,26 @@ type Batch struct {
 	dirty map[string]bool // files and directories that await a sync
 }
 
+// TempPattern matches the name of every temporary file, as a glob.
+const TempPattern = ".*.trellis-tmp"
+
+// maxName is the longest name, in bytes, that the usual file systems take.
+const maxName = 255
+
 // TempName is where a new version of path is prepared. The name is fixed, so
 // whoever knows path can clear up after a kill; callers must hold a lock.
 func TempName(path string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".trellis-tmp")
+	name := filepath.Base(path)
+	if len(name) > maxName-len(TempPattern) {
+		name = fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
+	}
+	return filepath.Join(filepath.Dir(path), strings.Replace(TempPattern, "*", name, 1))
 }
 
 // Create writes a new file in place, with exactly the mode perm.
 func (b *Batch) Create(path string, r io.Reader, perm fs.FileMode) error {
 	var f *os.File
-	err := do(opCreate, path, "", func() (err error) {
+	err := do(opCreate, []string{path}, func() (err error) {
 		f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 		return err
 	})
@@ -53,7 +66,7 @@ func (b *Batch) Create(path string, r io.Reader, perm fs.FileMode) error {
 		return err
 	}
 	b.touch(path, filepath.Dir(path))
-	return errors.Join(do(opWrite, path, "", func() error {
+	return errors.Join(do(opWrite, []string{path}, func() error {
 		if _, err := io.Copy(f, r); err != nil {
 			return err
 		}
@@ -81,7 +94,7 @@ func (b *Batch) ReplaceIf(path string, r io.Reader, perm fs.FileMode, unchanged 
 		if err := b.Create(temp, r, perm); err != nil {
 			return err
 		}
-		if err := syncPath(temp); err != nil {
+		if err := syncPaths([]string{temp}); err != nil {
 			return err
 		}
 		b.mu.Lock()
@@ -144,13 +157,13 @@ func (b *Batch) MkdirAll(path string, perm fs.FileMode) error {
 // Chmod sets the mode of a file or directory.
 func (b *Batch) Chmod(path string, perm fs.FileMode) error {
 	b.touch(path)
-	return do(opChmod, path, "", func() error { return os.Chmod(path, perm) })
+	return do(opChmod, []string{path}, func() error { return os.Chmod(path, perm) })
 }
 
 // Rename moves from to to. Sync a tree before publishing it this way: what is
 // pending below from is not followed to its new name.
 func (b *Batch) Rename(from, to string) error {
-	if err := do(opRename, from, to, func() error { return os.Rename(from, to) }); err != nil {
+	if err := do(opRename, []string{from, to}, func() error { return os.Rename(from, to) }); err != nil {
 		return err
 	}
 	b.touch(filepath.Dir(from), filepath.Dir(to))
@@ -207,7 +220,7 @@ func (b *Batch) RemoveAll(path string) error {
 
 // entry runs a write that adds or removes the directory entry at path.
 func (b *Batch) entry(kind op, path string, write func() error) error {
-	if err := do(kind, path, "", write); err != nil {
+	if err := do(kind, []string{path}, write); err != nil {
 		return err
 	}
 	b.touch(filepath.Dir(path))

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,33 +24,46 @@ type Lock struct {
 	announced bool
 }
 
-// Acquire takes the exclusive lock at path, waiting at most patience.
+// Acquire takes the exclusive lock at path. It gives up once one holder has kept
+// it for patience: a queue that moves is no reason to.
 func Acquire(ctx context.Context, path string, patience time.Duration) (*Lock, error) {
-	return acquire(ctx, path, patience, (*flock.Flock).TryLockContext)
+	return acquire(ctx, path, patience, (*flock.Flock).TryLock)
 }
 
 // AcquireShared takes the lock at path beside other shared holders.
 func AcquireShared(ctx context.Context, path string, patience time.Duration) (*Lock, error) {
-	return acquire(ctx, path, patience, (*flock.Flock).TryRLockContext)
+	return acquire(ctx, path, patience, (*flock.Flock).TryRLock)
 }
 
-func acquire(ctx context.Context, path string, patience time.Duration,
-	try func(*flock.Flock, context.Context, time.Duration) (bool, error),
-) (*Lock, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+func acquire(ctx context.Context, path string, patience time.Duration, try func(*flock.Flock) (bool, error)) (*Lock, error) {
+	// A lock is the first thing in a new home, on which all else will rest.
+	var batch Batch
+	if err := cmp.Or(batch.MkdirAll(filepath.Dir(path), 0o700), batch.Sync()); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	file := flock.New(path)
-	_, err := try(file, ctx, lockPoll)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, problem.Refuse(problem.New("locked", "waited %s for a lock held by %s", patience, holder(path)).
-			WithFix("let that process finish, or stop it, then run the command again"))
-	} else if err != nil {
-		return nil, err
+	var turn time.Time // when the lock last changed hands
+	for since := time.Now(); ; {
+		if held, err := try(file); err != nil {
+			return nil, err
+		} else if held {
+			if !turn.IsZero() {
+				_ = os.Chtimes(path, time.Time{}, time.Now()) // tells the other waiters
+			}
+			return &Lock{file: file}, nil
+		}
+		if info, err := os.Stat(path); err == nil && !info.ModTime().Equal(turn) {
+			turn, since = info.ModTime(), time.Now()
+		}
+		if waited := time.Since(since); waited >= patience || errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return nil, problem.Refuse(problem.New("locked", "waited %s for a lock held by %s", waited.Round(time.Second), holder(path)).
+				WithFix("let that process finish, or stop it, then run the command again"))
+		}
+		if err := ctx.Err(); errors.Is(err, context.Canceled) {
+			return nil, err
+		}
+		time.Sleep(lockPoll)
 	}
-	return &Lock{file: file}, nil
 }
 
 // Announce notes this process as the holder, for those who wait. It is apart

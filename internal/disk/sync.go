@@ -25,27 +25,34 @@ func (b *Batch) Sync() error {
 	b.dirty = nil
 	b.mu.Unlock()
 
-	if len(paths) > syncAllAbove && canSyncAll {
-		return syncAll(paths)
+	if len(paths) == 0 {
+		return nil
 	}
-	var g errgroup.Group
-	g.SetLimit(syncWorkers)
-	for _, path := range paths {
-		g.Go(func() error { return syncPath(path) })
-	}
-	return g.Wait()
+	return syncPaths(paths)
+}
+
+func syncPaths(paths []string) error {
+	return do(opSync, paths, func() error {
+		if len(paths) > syncAllAbove && canSyncAll {
+			return syncAll(paths)
+		}
+		var g errgroup.Group
+		g.SetLimit(syncWorkers)
+		for _, path := range paths {
+			g.Go(func() error { return syncPath(path) })
+		}
+		return g.Wait()
+	})
 }
 
 func syncPath(path string) error {
-	return do(opSync, path, "", func() error {
-		f, err := os.Open(path)
-		if Absent(err) { // removed later in the batch
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return errors.Join(f.Sync(), f.Close())
-	})
+	f, err := os.Open(path)
+	if Absent(err) { // removed later in the batch
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
 // Absent reports whether err means that nothing is at a path, which includes a

@@ -18,14 +18,10 @@ func syncAll(paths []string) error {
 			continue
 		}
 		synced[st.Dev] = true
-		// An empty path tells the fault layer that everything is synced.
-		err := do(opSync, "", "", func() error {
-			f, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			return errors.Join(os.NewSyscallError("syncfs", unix.Syncfs(int(f.Fd()))), f.Close())
-		})
+		f, err := os.Open(path)
+		if err == nil {
+			err = errors.Join(os.NewSyscallError("syncfs", unix.Syncfs(int(f.Fd()))), f.Close())
+		}
 		if err != nil {
 			return err
 		}
