@@ -23,7 +23,7 @@ func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Rep
 		if !journal.Unfinished(s.stateDir()) {
 			return problem.Report{}, nil
 		}
-		patience = time.Millisecond // if the journal's writer is alive, it will see to it
+		patience = 0 // if the journal's writer is alive, it will see to it
 	}
 	report, whole, err := s.ensure(ctx, patience)
 	switch {
@@ -155,7 +155,7 @@ func Suspend(ctx context.Context, home registry.Home, repo git.Repo, run func() 
 	}
 	lock.Announce()
 	j := &journal.Journal{Group: g.id, Changes: []journal.Change{
-		{Target: journal.Target{Root: groupRoot, Path: gitConfigFile}, After: config["."]},
+		{Target: journal.Target{Root: groupRoot, Path: gitConfigFile}, After: config["."], Vital: true},
 	}}
 	return j.During(s.stateDir(), journal.Roots{groupRoot: home.GroupDir(g.id)}, run)
 }

@@ -3,10 +3,13 @@ package attach
 import (
 	"context"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
 )
@@ -126,6 +129,9 @@ func (s Scope) recover(ctx context.Context) error {
 	for _, w := range l.trees {
 		roots[w.key] = w.Root
 	}
+	if err := s.spareTracked(ctx, j, l.trees); err != nil {
+		return err
+	}
 	if !registry.ValidID(j.Group) {
 		return j.Reverse(s.stateDir(), roots)
 	}
@@ -140,7 +146,32 @@ func (s Scope) recover(ctx context.Context) error {
 			return err
 		}
 	}
+	j.Changes = slices.DeleteFunc(j.Changes, func(c journal.Change) bool { return c.Root == groupRoot })
 	return j.Reverse(s.stateDir(), roots)
+}
+
+// spareTracked keeps recovery away from paths that the project has come to track
+// since the journal was written.
+func (s Scope) spareTracked(ctx context.Context, j *journal.Journal, trees []worktree) error {
+	if s.user {
+		return nil
+	}
+	tops := map[string][]string{}
+	for _, c := range j.Changes {
+		if top, _, _ := strings.Cut(c.Path, "/"); top != projectFile && !slices.Contains(tops[c.Root], top) {
+			tops[c.Root] = append(tops[c.Root], top)
+		}
+	}
+	tracked := map[string]plan.Tracked{}
+	for _, w := range trees {
+		paths, err := w.Tracked(ctx, tops[w.key])
+		if err != nil {
+			return err
+		}
+		tracked[w.key] = plan.NewTracked(paths)
+	}
+	j.Spare(func(c journal.Change) bool { return tracked[c.Root].Forbids(c) })
+	return nil
 }
 
 func firstError(errs ...error) error {

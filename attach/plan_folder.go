@@ -32,7 +32,12 @@ func (p *groupPlan) planFolder() {
 		return
 	}
 	p.folder.MkdirAll(journal.Prepare, ".", 0o700)
-	p.folder.Set(journal.Prepare, registry.LocationFile, journal.One(journal.FileOf([]byte(p.repo.CommonDir+"\n"), 0o600)))
+	location := journal.FileOf([]byte(p.repo.CommonDir+"\n"), 0o600)
+	if p.moved { // recovery takes a folder with no location for one that was never in use
+		p.folder.SetVital(journal.Prepare, registry.LocationFile, location)
+	} else {
+		p.folder.Set(journal.Prepare, registry.LocationFile, journal.One(location))
+	}
 	if p.want.files == nil {
 		return
 	}
@@ -83,7 +88,7 @@ func (p *groupPlan) planDispatch() {
 	}
 	p.folder.Set(phase, shimsFolder, shims)
 	config := p.hooks[gitConfigFile]
-	p.folder.Set(journal.Switch, gitConfigFile, journal.One(journal.FileOf(config.Data, config.Mode)))
+	p.folder.SetVital(journal.Switch, gitConfigFile, journal.FileOf(config.Data, config.Mode)) // git stops at a torn one
 	if p.folder.Len() > before && p.current != nil {
 		p.steps = append(p.steps, Step{Action: string(plan.Update), Path: "git hooks"})
 	}

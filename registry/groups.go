@@ -29,7 +29,10 @@ func (h Home) UserDir() string { return h.Path("user") }
 // "" if the home does not know the group.
 func (h Home) Location(id string) string {
 	data, _ := os.ReadFile(filepath.Join(h.GroupDir(id), LocationFile))
-	return strings.TrimSuffix(string(data), "\n")
+	if dir, whole := strings.CutSuffix(string(data), "\n"); whole && !strings.Contains(dir, "\x00") {
+		return dir
+	}
+	return "" // or a power cut has torn the file
 }
 
 // A Place is where the home last saw a group.

@@ -99,7 +99,19 @@ func (s Store) Hold(ctx context.Context) (func(), error) {
 	if err != nil {
 		return nil, err
 	}
+	s.clearWork(ctx)
 	return lock.Release, nil
+}
+
+// clearWork removes what a killed writer left, unless a living one is at work.
+func (s Store) clearWork(ctx context.Context) {
+	if _, err := os.Lstat(s.path(workDir)); err != nil {
+		return
+	}
+	if lock, err := disk.Acquire(ctx, s.lockPath("store-writer"), 0); err == nil {
+		defer lock.Release()
+		_ = new(disk.Batch).RemoveAll(s.path(workDir)) // nothing reads it, and the next holder tries again
+	}
 }
 
 func (s Store) lockPath(name string) string { return filepath.Join(s.home, "locks", name) }

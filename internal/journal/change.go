@@ -23,13 +23,18 @@ type Change struct {
 	// Precious marks a backup. Once recovery has had to leave out a step, the
 	// backup may be the only copy, and is no longer removed.
 	Precious bool
+	// Vital marks a file that must be whole or absent even after a power cut,
+	// since recovery cannot run otherwise. It costs a sync.
+	Vital bool
+
+	spared bool
 }
 
 func (c Change) reversed() Change {
-	c.Before, c.After = c.After, c.Before
 	if c.Edit != nil {
-		c.Edit = c.Edit.reversed()
+		c.Edit = c.Edit.reversed(c.Before)
 	}
+	c.Before, c.After = c.After, c.Before
 	return c
 }
 

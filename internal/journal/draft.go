@@ -118,19 +118,26 @@ func (d *Draft) Obstacle(name string) string {
 }
 
 // Set plans for name to hold exactly tree.
-func (d *Draft) Set(phase Phase, name string, tree Tree) { d.set(phase, name, tree, false) }
+func (d *Draft) Set(phase Phase, name string, tree Tree) { d.set(phase, name, tree, Change{}) }
 
 // SetBackup is Set for a backup.
-func (d *Draft) SetBackup(phase Phase, name string, tree Tree) { d.set(phase, name, tree, true) }
+func (d *Draft) SetBackup(phase Phase, name string, tree Tree) {
+	d.set(phase, name, tree, Change{Precious: true})
+}
 
-func (d *Draft) set(phase Phase, name string, tree Tree, precious bool) {
+// SetVital is Set for a file that is [Change.Vital].
+func (d *Draft) SetVital(phase Phase, name string, file State) {
+	d.set(phase, name, One(file), Change{Vital: true})
+}
+
+func (d *Draft) set(phase Phase, name string, tree Tree, marks Change) {
 	before, err := d.Tree(name)
 	if err != nil {
 		d.fail(&fs.PathError{Op: "replace", Path: filepath.Join(d.Dir, name), Err: err})
 		return
 	}
 	for _, c := range diff(Target{d.Root, name}, before, tree) {
-		c.Precious = precious
+		c.Precious, c.Vital = marks.Precious, marks.Vital
 		d.plan(phase, c)
 	}
 }

@@ -25,9 +25,28 @@ type Edit struct {
 	GitLock bool `json:"git_lock,omitempty"`
 }
 
-func (e Edit) reversed() *Edit {
-	e.Remove, e.Put, e.Last = e.Put, e.Remove, false
-	return &e
+// reversed undoes what the edit does to the file before. It puts back only the
+// entries that were there, and removes only those that were not.
+func (e Edit) reversed(before State) *Edit {
+	found, _ := settings.Find(e.Kind, before.Bytes(), slices.Concat(e.Remove, e.Put)) // it was parsed to be edited
+	back := e
+	back.Remove, back.Put, back.Last = nil, nil, false
+	for i, f := range found {
+		switch added := i - len(e.Remove); {
+		case added < 0 && e.removes(f):
+			back.Put = append(back.Put, e.Remove[i])
+		case added >= 0 && f.Presence != settings.Same:
+			back.Remove = append(back.Remove, e.Put[added])
+		}
+	}
+	return &back
+}
+
+// lossless is true of a block, whose editor keeps the lines that others added.
+func (e Edit) lossless() bool { return e.Kind == surface.Block }
+
+func (e Edit) removes(f settings.Found) bool {
+	return f.Presence == settings.Same || e.lossless() && f.Presence == settings.Other
 }
 
 // apply returns the edited file. It overwrites no entry but those that the
@@ -44,18 +63,16 @@ func (e Edit) apply(file State) (State, error) {
 	if err != nil {
 		return file, err
 	}
-	// A block's editor keeps foreign lines, so an edited block loses nothing.
-	lossless := e.Kind == surface.Block
 	var remove, put []surface.Entry
 	for i, entry := range e.Remove {
-		if found[i].Presence == settings.Same || lossless && found[i].Presence == settings.Other {
+		if e.removes(found[i]) {
 			remove = append(remove, entry)
 		}
 	}
 	for i, entry := range e.Put {
 		vacated := slices.ContainsFunc(remove, func(r surface.Entry) bool { return SameSlot(r, entry) })
 		switch presence := found[len(e.Remove)+i].Presence; {
-		case presence == settings.Other && !vacated && !lossless:
+		case presence == settings.Other && !vacated && !e.lossless():
 			return file, ErrChanged
 		case presence != settings.Same || vacated:
 			put = append(put, entry)

@@ -7,8 +7,9 @@
 package journal
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,8 @@ type Journal struct {
 	Changes []Change
 	Sweep   []Target
 
+	// forward is true when the state before the changes must never last.
+	forward  bool
 	sweeping bool
 }
 
@@ -57,48 +60,66 @@ func New(group string, drafts ...*Draft) (*Journal, Roots, error) {
 // Empty reports whether there is nothing to do.
 func (j *Journal) Empty() bool { return len(j.Changes) == 0 && len(j.Sweep) == 0 }
 
-// Unfinished reports whether the folder dir holds a journal.
+// Unfinished reports whether the folder dir holds a journal, or holds nothing,
+// as it does just before the first journal and just after the last.
 func Unfinished(dir string) bool {
-	return slices.ContainsFunc([]string{openName, sweepingName, disk.TempName(openName)}, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0 || slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return slices.Contains(fileNames(), e.Name())
 	})
 }
+
+func fileNames() []string { return []string{disk.TempName(openName), openName, sweepingName} }
 
 // Commit writes the journal into the folder dir and makes its changes. After
 // an error they have been reversed, unless the error says otherwise.
 func (j *Journal) Commit(dir string, roots Roots) error {
 	if err := j.write(dir); err != nil {
-		return err
+		return undo(dir, roots, nil, err)
 	}
-	w := newWriter(roots)
-	done, err := w.apply(j.Changes)
-	if err != nil {
-		return j.undo(dir, roots, j.Changes[:done], err)
+	if done, err := newWriter(roots).apply(j.Changes); err != nil {
+		return undo(dir, roots, j.Changes[:done], err)
 	}
-	return j.close(dir, roots)
+	if err := j.close(dir, roots); err != nil {
+		return fmt.Errorf("%w; the change is made, and the next command will clear up after it", err)
+	}
+	return nil
 }
 
 // During takes the journal's changes back while run runs, and then makes them
 // again. If this process is killed, recovery does.
 func (j *Journal) During(dir string, roots Roots, run func() error) error {
+	j.forward = true
 	if err := j.write(dir); err != nil {
-		return err
+		return undo(dir, roots, nil, err)
 	}
 	err := newWriter(roots).replay(reversed(j.Changes))
 	if err == nil {
 		err = run()
 	}
-	return errors.Join(err, j.Finish(dir, roots))
+	if failed := j.Finish(dir, roots); failed != nil {
+		return fmt.Errorf("%w; the next command or agent session will put back what was set aside", cmp.Or(err, failed))
+	}
+	return err
+}
+
+// Spare has recovery leave alone the paths of the changes that keep accepts.
+func (j *Journal) Spare(keep func(Change) bool) {
+	for i, c := range j.Changes {
+		j.Changes[i].spared = keep(c)
+	}
 }
 
 // Finish completes a journal that Read found, or if it cannot, reverses it.
 // Steps whose root is not in roots are left out, and so are steps whose path
 // somebody has changed since: their work stands, and shows as drift.
 func (j *Journal) Finish(dir string, roots Roots) error {
+	if err := secure(dir); err != nil {
+		return err
+	}
 	if !j.sweeping {
 		if err := newWriter(roots).replay(j.Changes); err != nil {
-			if j.Reverse(dir, roots) != nil {
+			if j.forward || undo(dir, roots, j.Changes, nil) != nil {
 				return err
 			}
 			return nil
@@ -109,55 +130,69 @@ func (j *Journal) Finish(dir string, roots Roots) error {
 
 // Reverse takes back a journal that Read found, if it is not too late.
 func (j *Journal) Reverse(dir string, roots Roots) error {
+	if err := secure(dir); err != nil {
+		return err
+	}
 	if j.sweeping {
 		return j.close(dir, roots)
 	}
-	return j.undo(dir, roots, j.Changes, nil)
+	return undo(dir, roots, j.Changes, nil)
 }
 
-func (j *Journal) undo(dir string, roots Roots, done []Change, cause error) error {
-	err := newWriter(roots).replay(reversed(done))
+// secure syncs a journal before it is acted on. Its writer may not have lived to.
+func secure(dir string) error {
+	var batch disk.Batch
+	batch.Touch(dir)
+	batch.Touch(filepath.Join(dir, openName))
+	return batch.Sync()
+}
+
+// undo reverses the changes that may have been made, and removes the journal
+// for good: if a power cut brought it back, it would be finished after all.
+func undo(dir string, roots Roots, done []Change, cause error) error {
+	w := newWriter(roots)
+	err := w.replay(reversed(done))
 	if err == nil {
-		err = discard(dir)
+		err = discard(&w.batch, dir)
 	}
-	switch {
-	case cause == nil:
-		return err
-	case err != nil:
+	if err == nil {
+		err = w.batch.Sync()
+	}
+	if cause != nil && err != nil {
 		return fmt.Errorf("%w; undoing it failed too, so the next command will finish or reverse it", cause)
 	}
-	return cause
+	return cmp.Or(cause, err)
 }
 
+// close sweeps, and removes the journal. That last needs no sync: a journal that
+// a power cut brings back finds every step done.
 func (j *Journal) close(dir string, roots Roots) error {
-	var batch disk.Batch
+	w := newWriter(roots)
 	if len(j.Sweep) > 0 && !j.sweeping {
-		if err := batch.Rename(filepath.Join(dir, openName), filepath.Join(dir, sweepingName)); err != nil {
+		if err := w.batch.Rename(filepath.Join(dir, openName), filepath.Join(dir, sweepingName)); err != nil {
 			return err
 		}
-		if err := batch.Sync(); err != nil {
+		if err := w.batch.Sync(); err != nil {
 			return err
 		}
 	}
-	w := newWriter(roots)
 	for _, t := range j.Sweep {
 		if name, ok := w.reach(t); ok {
-			if err := batch.RemoveAll(name); err != nil {
+			if err := w.batch.RemoveAll(name); err != nil {
 				return err
 			}
 		}
+		w.touch(t)
 	}
-	if err := batch.Sync(); err != nil {
+	if err := w.batch.Sync(); err != nil {
 		return err
 	}
-	return discard(dir)
+	return discard(&w.batch, dir)
 }
 
-// discard removes the journal, and its folder if that is then empty. It needs
-// no sync: a journal that a power cut brings back finds every step done.
-func discard(dir string) error {
-	var batch disk.Batch
-	for _, name := range []string{disk.TempName(openName), openName, sweepingName} {
+// discard removes the journal, and its folder if that is then empty.
+func discard(batch *disk.Batch, dir string) error {
+	for _, name := range fileNames() {
 		if err := batch.Remove(filepath.Join(dir, name)); err != nil {
 			return err
 		}

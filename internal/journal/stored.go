@@ -21,6 +21,7 @@ type stored struct {
 	Group         string         `json:"group"`
 	Changes       []storedChange `json:"changes"`
 	Sweep         []Target       `json:"sweep,omitempty"`
+	Forward       bool           `json:"forward,omitempty"`
 	Contents      [][]byte       `json:"contents"`
 }
 
@@ -31,6 +32,7 @@ type storedChange struct {
 	Edit     *Edit       `json:"edit,omitempty"`
 	Original storedState `json:"original,omitzero"`
 	Precious bool        `json:"precious,omitempty"`
+	Vital    bool        `json:"vital,omitempty"`
 }
 
 type storedState struct {
@@ -40,7 +42,7 @@ type storedState struct {
 }
 
 func (j *Journal) write(dir string) error {
-	file := stored{SchemaVersion: schemaVersion, Group: j.Group, Sweep: j.Sweep, Contents: [][]byte{{}}}
+	file := stored{SchemaVersion: schemaVersion, Group: j.Group, Sweep: j.Sweep, Forward: j.forward, Contents: [][]byte{{}}}
 	index := map[string]int{"": 0}
 	store := func(s State) storedState {
 		i, ok := index[s.Content]
@@ -51,7 +53,7 @@ func (j *Journal) write(dir string) error {
 		return storedState{s.Type, s.Mode, i}
 	}
 	for _, c := range j.Changes {
-		sc := storedChange{Target: c.Target, Before: store(c.Before), After: store(c.After), Edit: c.Edit, Precious: c.Precious}
+		sc := storedChange{Target: c.Target, Before: store(c.Before), After: store(c.After), Edit: c.Edit, Precious: c.Precious, Vital: c.Vital}
 		if c.Edit != nil {
 			sc.Original = store(c.Edit.Original)
 		}
@@ -65,17 +67,13 @@ func (j *Journal) write(dir string) error {
 	}
 
 	var batch disk.Batch
-	err := batch.MkdirAll(dir, 0o700)
-	if err == nil {
-		err = batch.Put(filepath.Join(dir, openName), data.Bytes(), 0o600)
+	if err := batch.MkdirAll(dir, 0o700); err != nil {
+		return err
 	}
-	if err == nil {
-		err = batch.Sync()
+	if err := batch.Put(filepath.Join(dir, openName), data.Bytes(), 0o600); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = discard(dir) // the first error is the one to report
-	}
-	return err
+	return batch.Sync()
 }
 
 // Read returns the unfinished journal in the folder dir. One that was never
@@ -90,9 +88,10 @@ func Read(dir string) (*Journal, error) {
 	if err != nil && !disk.Absent(err) {
 		return nil, err
 	}
-	// After a power cut, the unwritten end of a file may read as zeros.
+	// After a power cut, any unwritten part of a file may read as zeros.
+	data, _, _ = bytes.Cut(data, []byte{0})
 	var file stored
-	err = json.NewDecoder(bytes.NewReader(bytes.TrimRight(data, "\x00"))).Decode(&file)
+	err = json.NewDecoder(bytes.NewReader(data)).Decode(&file)
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return j, nil
@@ -108,12 +107,14 @@ func Read(dir string) (*Journal, error) {
 		}
 		return State{s.Type, s.Mode, string(file.Contents[s.Content])}
 	}
-	j.Group, j.Sweep = file.Group, file.Sweep
+	j.Group, j.Sweep, j.forward = file.Group, file.Sweep, file.Forward
 	for _, c := range file.Changes {
 		if c.Edit != nil {
 			c.Edit.Original = load(c.Original)
 		}
-		j.Changes = append(j.Changes, Change{c.Target, load(c.Before), load(c.After), c.Edit, c.Precious})
+		j.Changes = append(j.Changes, Change{
+			Target: c.Target, Before: load(c.Before), After: load(c.After), Edit: c.Edit, Precious: c.Precious, Vital: c.Vital,
+		})
 	}
 	if !sound {
 		return nil, problem.Unable(problem.New("journal-damaged", "the journal of an unfinished operation is damaged").

@@ -28,6 +28,8 @@ type writer struct {
 	roots Roots
 	batch disk.Batch
 	dirs  map[Target]bool // seen to be real directories
+	// replaying is true when a step may have been begun before.
+	replaying bool
 }
 
 func newWriter(roots Roots) *writer { return &writer{roots: roots, dirs: map[Target]bool{}} }
@@ -47,16 +49,18 @@ func (w *writer) apply(changes []Change) (int, error) {
 
 // replay makes changes of which any may have been made, or begun, already.
 func (w *writer) replay(changes []Change) error {
+	w.replaying = true
 	byTarget := map[Target][]int{}
 	for i, c := range changes {
 		byTarget[c.Target] = append(byTarget[c.Target], i)
-		if err := w.clearDebris(c); err != nil {
-			return err
-		}
 	}
 	leftOut := false
 	for i, c := range changes {
-		if _, known := w.roots[c.Root]; leftOut && c.Precious && c.After.Type == Absent || !known {
+		if err := w.clearDebris(c); err != nil {
+			return err
+		}
+		w.touch(c.Target)
+		if _, known := w.roots[c.Root]; leftOut && c.Precious && c.After.Type == Absent || !known || c.spared {
 			leftOut = true
 			continue
 		}
@@ -70,9 +74,15 @@ func (w *writer) replay(changes []Change) error {
 		} else if err != nil {
 			return err
 		}
-		w.batch.Touch(filepath.Join(w.roots[c.Root], c.Path)) // whoever made it may not have synced it
 	}
 	return w.batch.Sync()
+}
+
+// touch has the batch sync a target, since whoever changed it may not have.
+func (w *writer) touch(t Target) {
+	if name, ok := w.reach(t); ok {
+		w.batch.Touch(name)
+	}
 }
 
 func (w *writer) clearDebris(c Change) error {
@@ -119,24 +129,32 @@ func (c Change) reached(s State) bool {
 	return s == c.After || s.Type == Dir && c.After == DirOf(0)
 }
 
-// pending reports whether s is the state before c, or one on the way: a
-// directory and a file take each other's place in two steps, and a power cut
-// may leave a new file short.
+// pending reports whether s is the state before c. A directory's mode is not
+// worth a conflict.
 func (c Change) pending(s State) bool {
-	switch s.Type {
-	case Absent:
-		return c.Before.Type == Absent || (c.Before.Type == Dir) != (c.After.Type == Dir)
-	case Dir:
-		return c.Before.Type == Dir || c.After.Type == Dir
-	case File:
-		written := strings.TrimRight(s.Content, "\x00")
-		for _, whole := range []State{c.Before, c.After} {
-			if whole.Type == File && c.Edit == nil && len(written) < len(whole.Content) && strings.HasPrefix(whole.Content, written) {
-				return true
-			}
+	return s == c.Before || s.Type == Dir && (c.Before.Type == Dir || c.After.Type == Dir)
+}
+
+// halfway reports whether s may be what an interrupted c, or its reverse, left.
+// A directory and a file take each other's place in two steps, and a power cut
+// may leave a new file short, or with the mode that the umask gave it.
+func (c Change) halfway(s State) bool {
+	if s.Type == Absent {
+		return (c.Before.Type == Dir) != (c.After.Type == Dir)
+	}
+	return s.Type == File && c.Edit == nil && (s.partOf(c.Before) || s.partOf(c.After))
+}
+
+func (s State) partOf(whole State) bool {
+	if whole.Type != File || s.Mode&^whole.Mode != 0 || len(s.Content) > len(whole.Content) {
+		return false
+	}
+	for i := range len(s.Content) {
+		if s.Content[i] != 0 && s.Content[i] != whole.Content[i] {
+			return false
 		}
 	}
-	return s == c.Before
+	return true
 }
 
 func (w *writer) step(c *Change) error {
@@ -146,7 +164,7 @@ func (w *writer) step(c *Change) error {
 		return err
 	case name != "" && c.Edit != nil:
 		return w.edit(c, name)
-	case name == "" || !c.pending(now):
+	case name == "" || !c.pending(now) && (!w.replaying || !c.halfway(now)):
 		return fmt.Errorf("%s: %w", c.Path, ErrChanged)
 	}
 
@@ -166,11 +184,11 @@ func (w *writer) step(c *Change) error {
 		}
 		now = State{}
 	}
-	return w.create(name, c.After, now.Type != Absent)
+	return w.create(name, c, now.Type != Absent)
 }
 
-func (w *writer) create(name string, s State, replacing bool) error {
-	switch {
+func (w *writer) create(name string, c *Change, replacing bool) error {
+	switch s := c.After; {
 	case s.Type == Dir:
 		if err := w.batch.Mkdir(name, cmp.Or(s.Mode, fs.ModePerm)); err != nil || s.Mode&0o077 == 0 {
 			return err
@@ -180,6 +198,8 @@ func (w *writer) create(name string, s State, replacing bool) error {
 		return w.batch.Relink(s.Content, name)
 	case s.Type == Link:
 		return w.batch.Symlink(s.Content, name)
+	case s.Type == File && c.Vital:
+		return w.batch.Replace(name, strings.NewReader(s.Content), s.Mode)
 	case s.Type == File:
 		return w.batch.Put(name, s.Bytes(), s.Mode)
 	}

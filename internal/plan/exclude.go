@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/surface"
 )
@@ -62,7 +63,7 @@ func (x *Exclusion) Surfaces() []surface.Surface {
 	if len(x.Paths) == 0 {
 		return nil
 	}
-	lines := []string{excludeBegin}
+	lines := []string{excludeBegin, disk.TempPattern} // a kill may leave one
 	// No trailing slash: that would match a directory and not a link to one.
 	for _, name := range slices.Sorted(maps.Keys(x.Paths)) {
 		lines = append(lines, "/"+escape(name))

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 
+	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/surface"
 )
 
@@ -25,6 +26,15 @@ func NewTracked(paths []string) Tracked {
 		}
 	}
 	return t
+}
+
+// Forbids reports whether a change would touch what the project tracks.
+func (t Tracked) Forbids(c journal.Change) bool {
+	kind := surface.Copy
+	if c.After.Type == journal.Dir {
+		kind = surface.Dir
+	}
+	return t.obstacle(c.Path, kind) != ""
 }
 
 // obstacle returns the tracked path that keeps a surface from name, or "". It
