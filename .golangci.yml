@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [native]
+  build-tags: [native, faults]
 linters:
   default: standard
   enable:

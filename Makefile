@@ -3,7 +3,7 @@ PREFIX ?= $(HOME)/.local
 TOOLS ?= $(CURDIR)/.tools
 TOOLS_PATH = $(TOOLS)/npm/node_modules/.bin:$(TOOLS)/conda/bin
 
-.PHONY: build install test test-native lint demo
+.PHONY: build install test test-faults test-race test-native lint demo
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/trellis ./cmd/trellis
@@ -14,6 +14,14 @@ install: build
 
 test:
 	go test ./...
+
+# Every fault at every write, and more random sequences; see docs/reliability.md.
+test-faults:
+	go test -count=1 -timeout 45m -v ./internal/faults -all
+
+# The binary that the tests run is built with the race detector too.
+test-race:
+	go test -race -count=1 -timeout 45m ./...
 
 # The scripts again on new git, then the tests that need real programs.
 test-native:

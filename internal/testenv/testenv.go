@@ -49,6 +49,9 @@ func Binary(tb testing.TB, flags ...string) string {
 	}
 	path := filepath.Join(builds.dir, fmt.Sprint(len(builds.made)), "trellis")
 	args := append([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", path}, flags...)
+	if raceDetector {
+		args = append(args, "-race")
+	}
 	if out, err := exec.Command("go", append(args, "example.com/trellis/cmd/trellis")...).CombinedOutput(); err != nil {
 		tb.Fatalf("go build: %v\n%s", err, out)
 	}
@@ -64,6 +67,7 @@ func Environ(work, binary string) []string {
 		"HOME=" + filepath.Join(work, "home"),
 		"TRELLIS_HOME=" + filepath.Join(work, "home", "trellis"),
 		"GIT_CONFIG_NOSYSTEM=1",
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_AUTHOR_DATE=2026-01-01T00:00:00Z",
 		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z",
 	}
