@@ -3,7 +3,7 @@ PREFIX ?= $(HOME)/.local
 TOOLS ?= $(CURDIR)/.tools
 TOOLS_PATH = $(TOOLS)/npm/node_modules/.bin:$(TOOLS)/conda/bin
 
-.PHONY: build install test test-faults test-race test-native lint demo
+.PHONY: build install test test-faults test-race test-native lint demo docs dist bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/trellis ./cmd/trellis
@@ -39,3 +39,20 @@ lint:
 
 demo: build
 	sh tools/demo.sh '$(CURDIR)/bin/trellis'
+
+# Rewrites the pages that are made from the code.
+docs:
+	go test ./cmd/trellis -run 'TestCommandReference|TestManPage' -update
+	go test ./internal/agent -update
+
+dist:
+	sh tools/install.sh '$(TOOLS)' dist
+	TRELLIS_VERSION=$$(go run -buildvcs=false ./cmd/trellis --version | cut -d' ' -f2) \
+		'$(TOOLS)/dist/bin/goreleaser' release --snapshot --clean
+
+# Against the peers on the git on PATH and on new git, then the Go benchmarks.
+bench: build
+	sh tools/install.sh '$(TOOLS)' bench
+	go run ./tools/bench -trellis '$(CURDIR)/bin/trellis' -tools '$(TOOLS)' -git "$$(command -v git)"
+	go run ./tools/bench -trellis '$(CURDIR)/bin/trellis' -tools '$(TOOLS)' -git '$(TOOLS)/conda/bin/git'
+	go test -p 1 -run '^$$' -bench . ./...

@@ -29,6 +29,11 @@ node() {
 
 case $2 in
 lint) conda lint "$pins/lint/conda.txt" ;;
+dist) conda dist "$pins/dist/conda.txt" ;;
+bench)
+	conda conda "$pins/native/conda.txt"
+	node peers "$pins/bench/package.json"
+	;;
 native)
 	conda conda "$pins/native/conda.txt"
 	node npm "$pins/native/package.json"

@@ -10,7 +10,7 @@ import (
 type attachCmd struct {
 	Dirs []string `arg:"" optional:"" name:"dir" help:"Checkouts to attach; this one if none is named."`
 
-	Agent   []string `aliases:"harness" placeholder:"A,B" help:"Agents to serve: the whole set at first, more of them later. Also spelled --harness."`
+	Agent   []string `aliases:"harness" placeholder:"NAME" predictor:"agent" help:"Agents to serve: the whole set at first, more of them later. Also spelled --harness."`
 	Release []string `sep:"none" placeholder:"REF" help:"Add a release, or replace the one of its name: an installed name, a folder, an archive or a git URL."`
 	With    []string `sep:"none" placeholder:"ITEM" help:"Take in an item, such as skill:pdf or check:commit-message. Globs work."`
 	Without []string `sep:"none" placeholder:"ITEM" help:"Leave out an item, such as release:standard or agent:pi."`

@@ -53,7 +53,9 @@ func runCommand(args []string) int {
 		args = []string{"--help"}
 	}
 	var grammar cli
-	parsed, err := newParser(&grammar).Parse(args)
+	parser := newParser(&grammar)
+	completeLine(parser)
+	parsed, err := parser.Parse(args)
 	if err != nil {
 		a := newApp(slices.Contains(args, "--json"))
 		return a.exit(problem.Unable(problem.New("usage", "%v", err).WithFix("add --help to see how the command is used")))
