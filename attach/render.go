@@ -62,6 +62,7 @@ func (o *operation) render(c *choice) (*desired, error) {
 		d.layout.Surfaces = append(d.layout.Surfaces, o.adapt(s, c.Flags.Copy))
 	}
 	d.layout.Limitations = append(d.layout.Limitations, rendering.Limitations...)
+	d.layout.Limitations = append(d.layout.Limitations, check.Ungated(g)...)
 	o.keepUnknownAgents(d)
 	return d, o.number(d)
 }

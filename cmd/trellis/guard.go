@@ -17,6 +17,10 @@ type guardCmd struct {
 	Rules   guardRulesCmd   `cmd:"" help:"List the rules in force."`
 }
 
+func (guardCmd) Help() string {
+	return "Example:\n\n\ttrellis guard explain -- 'git reset --hard'"
+}
+
 type guardExplainCmd struct {
 	Command []string `arg:"" help:"The command: one quoted string of shell, or a program and its arguments."`
 }

@@ -19,6 +19,10 @@ type hookCmd struct {
 	Agent hookAgentCmd `cmd:"" help:"Answer an agent's hook. The agent calls this."`
 }
 
+func (hookCmd) Help() string {
+	return "Example:\n\n\ttrellis hook exec -- pre-commit install"
+}
+
 type hookExecCmd struct {
 	DryRun  bool     `help:"Say what would happen, and run nothing."`
 	Command []string `arg:"" passthrough:"partial" help:"The installer and its arguments."`
