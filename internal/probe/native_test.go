@@ -231,6 +231,14 @@ func TestNativeSkillFiles(t *testing.T) {
 		// A model looks beside the SKILL.md that it was told of.
 		listed := regexp.MustCompile(regexp.QuoteMeta(b.Dir) + `[\w./-]*/seen-skill/`).FindString(b.run(Session{}).Working()[0].Body)
 		file := cmp.Or(listed, b.Repo+"/.claude/skills/seen-skill/") + "more.md"
+		target, err := filepath.EvalSymlinks(file)
+		b.must(err)
+		if b.a.Name == "kimi" { // which refuses the link, and names the real path to use
+			if !b.run(Session{Script: []Step{{Call: b.a.Headless.Read(file)}}}).Saw(target) {
+				t.Error("the refusal does not name the real path")
+			}
+			file = target
+		}
 		activate := map[string][]Step{
 			"gemini": {{Call: agent.ToolCall{Name: "activate_skill", Input: []byte(`{"name": "seen-skill"}`)}}},
 		}
