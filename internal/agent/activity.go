@@ -50,7 +50,8 @@ type site struct {
 	user    bool
 }
 
-// Activity tells from files alone whether the agent's checks run in repo.
+// Activity tells from files alone whether the agent's checks run in repo. If
+// repo has no Root, it tells of the hooks in the person's home alone.
 func Activity(name string, repo git.Repo, home registry.Home) Active {
 	a, ok := Get(name)
 	if !ok {

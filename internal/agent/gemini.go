@@ -195,7 +195,7 @@ func geminiActivity(s site) Active {
 		}
 		trusts[dir] = new(rule != "DO_NOT_TRUST")
 	}
-	trusted := *cmp.Or(nearest(trusts, s.root), new(false))
+	trusted := *cmp.Or(nearest(trusts, s.root), new(s.root == ""))
 	if !trusted && settings.Security.FolderTrust.Enabled && os.Getenv("GEMINI_CLI_TRUST_WORKSPACE") != "true" {
 		return untrustedFolder("Gemini CLI", "start `gemini` here and trust the folder")
 	}
