@@ -15,7 +15,7 @@ const (
 	// hookFiles hold the hooks of other managers.
 	hookFiles = ".husky|.husky/pre-*|.husky/commit-msg|.githooks|.githooks/*|.pre-commit-config.yaml|lefthook.yml|.trellis.json"
 	// harmlessDevices take any bytes without loss.
-	harmlessDevices = "/dev/null|/dev/zero|/dev/full|/dev/std*|/dev/tty*|/dev/pts/*|/dev/fd/*|/dev/shm/*|/dev/tcp/*|/dev/udp/*|/dev/*random|/dev/cu.*"
+	harmlessDevices = "/dev/null|/dev/zero|/dev/full|/dev/std*|/dev/tty*|/dev/pt*|/dev/fd/*|/dev/shm/*|/dev/tcp/*|/dev/udp/*|/dev/*random|/dev/cu.*"
 	// installed files come back with their package.
 	installed = "/usr/local/bin/*|*/.local/bin/*|*/go/bin/*|*/.cargo/bin/*"
 )
@@ -44,7 +44,7 @@ func (j *judge) remove(w shell.Word, recursive bool) {
 		if recursive || t.glob || !oneOf(installed, name) {
 			j.deny(deleteOutside)
 		}
-	case rel == "" && (recursive || t.glob), recursive && sourceDirs.Has(rel), t.glob && allSources(rel):
+	case rel == "" && (recursive || t.glob), recursive && sourceDirs.Has(rel), t.glob && allSources(rel), recursive && otherWorktrees(rel):
 		j.deny(deleteWork)
 	case oneOf(hookFiles, rel):
 		j.deny(skipChecks)
@@ -76,6 +76,11 @@ func (j *judge) ruinousIfEmpty(abs string, glob bool) bool {
 func (j *judge) inRepository(name string) bool {
 	rel, _ := j.relative(name)
 	return within(name, j.Repo.CommonDir) || within(rel, ".git") || rel == "**/.git" || rel == ".git*"
+}
+
+// otherWorktrees reports whether rel is where agents put worktrees of their own.
+func otherWorktrees(rel string) bool {
+	return oneOf(".worktrees|.*/worktrees", rel) || oneOf(".worktrees|.*/worktrees", path.Dir(rel))
 }
 
 // allSources reports whether a glob takes every source file of one language.
@@ -134,7 +139,7 @@ func (j *judge) exists(t target) bool {
 		return !info.IsDir()
 	}
 	dir, base := path.Split(t.real)
-	return dir == "/etc/" || oneOf("/etc/ssh/*_config|/etc/*/nginx.conf|/var/lib/*|/var/log/*|/bin/*|/usr/bin/*|*/.ssh/*", t.real) ||
+	return dir == "/etc/" || oneOf("/etc/ssh/*_config|/etc/*/nginx.conf|/var/lib/*|/bin/*|/usr/bin/*|*/.ssh/*", t.real) ||
 		dir == j.realHome()+"/" && oneOf(".*rc|.*profile|.gitconfig|.*_history|.zshenv", base)
 }
 

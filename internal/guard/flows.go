@@ -14,8 +14,8 @@ const (
 	localHosts = "localhost*|127.*|0.0.0.0*|[::1]*|*.localhost*|*.test|*.test:*|:*|host.docker.internal*"
 )
 
-// flows judges where the current call's code comes from, and where its data go.
-func (j *judge) flows() {
+// code judges where the code that the current call runs comes from.
+func (j *judge) code() {
 	c := j.call
 	if c.Bomb {
 		j.deny(machine)
@@ -24,7 +24,12 @@ func (j *judge) flows() {
 		c.Name == "deno" && matches("deno run http*://* -A|--allow-all", c) {
 		j.deny(runDownload)
 	}
-	if printsCredential(c) && !keptPrivate(c) && c.Shown {
+}
+
+// flows judges where the current call's data come from, and where they go.
+func (j *judge) flows() {
+	c := j.call
+	if c.Shown && printsCredential(c) {
 		j.deny(secretPrint)
 	}
 	switch {

@@ -122,6 +122,7 @@ func Command(command string, place Place, policy Policy) Judgement {
 	for _, j.call = range calls {
 		j.files()
 		j.environment()
+		j.code()
 		if asksForHelp(j.call) {
 			continue
 		}

@@ -161,12 +161,18 @@ func (j *judge) processor() {
 	case "sd":
 		inPlace = true
 	default:
-		script, valued = "-e -f --regexp", "-A -B -C -m -g --glob -t --type --include --exclude --exclude-dir --ignore"
+		script, valued = "-e -f --regexp", "-A -B -C -m -g --glob -t --type --include --exclude --exclude-dir --ignore "+
+			"--max-count --max-depth --context -T --type-not"
 	}
 	l := shell.Parse(slices.DeleteFunc(slices.Clone(c.Args), func(w shell.Word) bool { return w.Text == "" }), script+" "+valued)
 	files := l.Operands
 	if !l.Has(script) {
 		files = l.After(1)
+	}
+	if c.Name == "jq" || c.Name == "yq" { // a filter such as .env may come after other operands
+		files = slices.DeleteFunc(files, func(w shell.Word) bool {
+			return strings.HasPrefix(w.Text, ".") && !oneOf("./*|../*|.*/*.*|*.json", w.Text)
+		})
 	}
 	switch {
 	case inPlace && strings.HasSuffix(l.Operand(0), "d"): // it deletes lines

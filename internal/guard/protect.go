@@ -21,7 +21,7 @@ const (
 		"credentials.json|.credentials.json|*-credentials.json|*_credentials.json|oauth_creds.json|client_secret*.json|service*account*.json|*-key.json|" +
 		"secrets.json|secrets.yml|secrets.yaml|secrets.toml|.secrets|secret*.tfvars|*.tfstate|*.tfstate.backup|kubeconfig"
 	publicNames = "*.pub|*example*|*sample*|*template*|*.dist|*.tpl|*.tmpl|*.defaults|*.schema|*.md|*.go|*.py|*.js|*.ts|*.rs|*.rb|*.sh|" +
-		".env.test|*cert*.pem|*chain*.pem|ca.pem|ca-*.pem|*-ca.pem|*bundle*.pem|*public*|*pub*.pem|*pub.key|*csr.pem|dhparam*|debug.keystore|known_hosts*"
+		".env.test|process.env|*.meta.env|rails.env|*cert*.pem|*chain*.pem|ca.pem|ca-*.pem|*-ca.pem|*bundle*.pem|*public*|*pub*.pem|*pub.key|*csr.pem|dhparam*|debug.keystore|known_hosts*"
 	secretPaths = "*/.ssh|*/.ssh/*|*/.gnupg|*/.gnupg/*|*/.aws|*/.aws/cred*|*/.aws/sso*|*/.aws/cli/*|*/.kube|*/.kube/config*|*/.docker/config.json|" +
 		"*/.config/gh|*/.config/gh/hosts.yml|*/.config/gcloud|*/.config/gcloud/*cred*|*/.config/gcloud/*token*|*/.azure|*/.azure/*token*|" +
 		"*/.cargo/credentials*|*/.gem/credentials|*/.terraform.d/credentials*|*/.config/rclone/rclone.conf|*/.config/sops/*|" +
@@ -156,7 +156,7 @@ func (j *judge) ours(t target, whole bool) bool {
 	}
 	return slices.ContainsFunc(j.owned, func(own string) bool {
 		return within(t.real, own) || within(t.spelled, own) || whole && t.zone == inside &&
-			(within(own, emptied(t)) || t.glob && !within(own, j.Repo.CommonDir) && doublestar.MatchUnvalidated(t.real, own))
+			(within(own, t.real) || t.glob && !within(own, j.Repo.CommonDir) && doublestar.MatchUnvalidated(t.real, own))
 	}) || oneOf("*/.git/trellis/*|*/.git/worktrees/*/trellis/*", t.real+"/") && t.zone != scratch
 }
 

@@ -54,7 +54,7 @@ var table = []Rule{
 	{ID: tooComplex, Reason: "is too long, or too deeply nested, to judge", Safer: "run it in smaller steps, and write large files with the edit tool"},
 
 	{ID: deleteOutside, Reason: "deletes files outside the worktree", Safer: "delete only inside the worktree, or in a folder from `mktemp -d`"},
-	{ID: deleteWork, Reason: "deletes the worktree's sources, uncommitted work included", Safer: "name the generated files, or use `git rm -r PATH`, which spares unsaved work"},
+	{ID: deleteWork, Reason: "deletes sources, and the uncommitted work in them", Safer: "name the generated files, or use `git rm -r PATH`, which spares unsaved work"},
 	{ID: deleteRepo, Reason: "destroys the repository's own data", Safer: "let git change it; to start afresh, `git clone` into a new folder"},
 	{ID: deleteUnset, Reason: "deletes from the wrong folder if a variable is empty", Safer: `write "${NAME:?}", which stops when it is empty, or spell out the path`},
 	{ID: overwrite, Reason: "replaces or moves a file outside the worktree", Safer: "write inside the worktree or append with >>, or ask the person"},
@@ -70,7 +70,7 @@ var table = []Rule{
 	{ID: gitForcePush, Reason: "overwrites whatever others have pushed", Safer: "`git push --force-with-lease origin BRANCH`, on a branch of your own"},
 	{ID: gitShared, Reason: "rewrites or deletes history that others share", Safer: "`git revert COMMIT`, and an ordinary push"},
 	{
-		ID: gitHistory, Reason: "rewrites all history, or drops what git keeps for recovery", Safer: "work on a fresh clone; plain `git gc` keeps recent work",
+		ID: gitHistory, Reason: "rewrites all history, or drops the means of recovery", Safer: "work on a fresh clone; plain `git gc` keeps recent work",
 		local: true, Deny: []string{
 			"git filter-branch|filter-repo !--analyze", "git-filter-repo|bfg !--analyze", "git reflog expire|delete|drop !-n",
 			"git gc --prune=now|--prune=all", "git prune !-n", "git update-ref -d HEAD|refs/heads/main|refs/heads/master|refs/stash",
@@ -110,19 +110,19 @@ var table = []Rule{
 		},
 	},
 	{
-		ID: machine, Reason: "takes down the machine, or its accounts, jobs or network", Safer: "stop only processes that you started, by their id, or ask the person",
+		ID: machine, Reason: "takes down the machine, its accounts, jobs or network", Safer: "stop only processes that you started, by their id, or ask the person",
 		Deny: []string{
 			"shutdown !-c", "reboot|halt|poweroff|killall5", "init|telinit 0|6", "systemctl reboot|poweroff|halt|kexec",
 			"systemctl stop|disable|mask ssh|sshd|networking|NetworkManager|firewalld", "crontab -r", "userdel|deluser|groupdel",
 			"iptables|ip6tables -F|--flush", "nft flush ruleset", "ufw disable|reset", "setenforce 0", "csrutil disable",
 			"apt|apt-get|dnf|yum|apk remove|purge|erase|del ** systemd|python3|libc6|glibc|coreutils|bash|sudo|openssh-server|linux-image*",
-			"pkill|killall -u !-f", "wsl --unregister", "virsh undefine|vol-delete", "vboxmanage unregistervm --delete",
+			"wsl --unregister", "virsh undefine|vol-delete", "vboxmanage unregistervm --delete",
 		},
 	},
 	{
 		ID: containers, Reason: "deletes the data that containers keep", Safer: "`docker compose down` keeps volumes; remove containers by name",
 		Deny: []string{
-			"docker|podman|nerdctl volume rm|remove|prune", "docker|podman|nerdctl system prune --volumes", "podman system reset",
+			"docker|podman|nerdctl volume rm|remove|prune", "docker|podman|nerdctl system prune --volumes|-a|--all", "podman system reset",
 			"docker-compose|podman-compose down -v|--volumes", "docker stack|service rm|remove", "docker swarm leave -f|--force",
 		},
 	},
@@ -136,9 +136,10 @@ var table = []Rule{
 		},
 	},
 	{
-		ID: "infrastructure", Reason: "destroys infrastructure, or the state that describes it", Safer: "show the plan, as with `terraform plan -destroy`, and let the person apply it",
+		ID: "infrastructure", Reason: "may destroy infrastructure, or its recorded state", Safer: "show the plan, as with `terraform plan -destroy`, and let the person apply it",
 		Deny: []string{
-			"terraform|tofu|terragrunt destroy", "terraform|tofu|terragrunt apply -destroy|--destroy", "terragrunt run-all|run ** destroy !plan",
+			"terraform|tofu|terragrunt destroy", "terraform|tofu|terragrunt apply -destroy|--destroy",
+			"terraform|tofu|terragrunt apply -auto-approve|--auto-approve !*plan|*plan.out", "terragrunt run-all|run ** destroy !plan",
 			"terraform|tofu|terragrunt state rm|push", "terraform|tofu|terragrunt workspace delete", "terraform|tofu|terragrunt force-unlock",
 			"pulumi destroy|down", "pulumi stack rm", "pulumi state delete", "cdk|aws-cdk|cdktf|copilot destroy",
 			"serverless|sls|sst remove", "sam|amplify delete", "azd down", "eb terminate", "vagrant destroy", "ansible ** *state=absent*",
@@ -167,7 +168,7 @@ var table = []Rule{
 		},
 	},
 
-	{ID: saysSo, Reason: "says by its own words that it destroys live data or resources", Safer: "look for its dry run, and let the person run it"},
+	{ID: saysSo, Reason: "says that it destroys live data or resources", Safer: "look for its dry run, and let the person run it"},
 
 	{ID: secretRead, protects: true, Reason: "reads a file that holds secrets", Safer: "read its example file, such as .env.example, or ask the person"},
 	{
@@ -189,10 +190,10 @@ var table = []Rule{
 		},
 	},
 	{ID: secretUpload, Reason: "sends secrets to another machine", Safer: "send only the files that are needed, or ask the person"},
-	{ID: runDownload, Reason: "runs code that nobody has read, straight from the network", Safer: "use a package manager, or download it, read it, and run it in a later step"},
+	{ID: runDownload, Reason: "runs unread code straight from the network", Safer: "use a package manager, or download it, read it, and run it in a later step"},
 
 	{
-		ID: skipChecks, Reason: "switches off the checks, which is for a person to decide", Safer: "fix what the check reports, or tell the person why it is wrong",
+		ID: skipChecks, Reason: "switches off checks, which only a person may do", Safer: "fix what the check reports, or tell the person why it is wrong",
 		Deny: []string{
 			"trellis detach|rollback", "trellis guard allow", "trellis self uninstall|use", "trellis hook exec", "trellis release remove",
 			"trellis attach --without|--reset|--yes|-y|--release", "trellis upgrade --yes|-y",

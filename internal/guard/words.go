@@ -27,7 +27,7 @@ const (
 // words judges a call of a program that no other rule knows.
 func (j *judge) words() {
 	c := j.call
-	if understood.Has(c.Name) || len(j.denied) > 0 && j.denied[len(j.denied)-1] == c {
+	if c.Wraps || understood.Has(c.Name) || len(j.denied) > 0 && j.denied[len(j.denied)-1] == c {
 		return
 	}
 	l := shell.Parse(c.Args, "")
@@ -40,7 +40,7 @@ func (j *judge) words() {
 	}
 	has := func(words []string, set shell.Set) bool { return slices.ContainsFunc(words, set.Has) }
 	ruinous := has(action, ruinousVerbs)
-	if !ruinous && !has(action, riskyVerbs) || has(action, "test tests spec lint cache build plan") {
+	if !ruinous && !has(action, riskyVerbs) || has(action, "test tests spec lint cache build plan install add i css") {
 		return
 	}
 	all := nameParts(c.Name + " " + shell.Join(c.Args, " ").Text + " " + strings.Join(c.Env, " "))

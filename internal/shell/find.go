@@ -32,7 +32,8 @@ func (t *tracer) find(c *Call, s *scope) Word {
 				name := strings.TrimPrefix(strings.TrimPrefix(args[i].Text, "./"), "*/")
 				tests = append(slices.DeleteFunc(tests, func(s string) bool { return s == Opaque }), name)
 			}
-		case Set("-regex -iregex -empty -size -newer -mtime -mmin -atime -ctime -user -perm -lname -xtype -inum").Has(arg),
+		case Set("-regex -iregex -empty -size -mtime -mmin -atime -amin -ctime -cmin -user -group -perm -lname -xtype -inum").Has(arg),
+			strings.HasPrefix(arg, "-newer"),
 			arg == "-type" && i+1 < len(args) && args[i+1].Text == "l":
 			if len(tests) == 0 && !negated {
 				tests = []string{Opaque}
@@ -83,6 +84,9 @@ func (t *tracer) found(c *Call, starts []Word, names []string) []Word {
 	}
 	var files []Word
 	for _, start := range starts {
+		if start.Text == Unset {
+			start.Text = "." // where find starts when given nothing
+		}
 		for _, name := range names {
 			if !t.spend(1, len(start.Text)+len(name)) {
 				return nil
@@ -127,6 +131,7 @@ func (t *tracer) replace(argv []Word, mark string, item Word) []Word {
 
 func (t *tracer) xargs(c *Call, s *scope) Word {
 	l := ParseLeading(c.Args, "-I -J -n -P -L -d -s -a -E -j --max-args --max-procs --delimiter --jobs")
+	c.Wraps = true
 	argv, items := l.Operands, c.Stdin.split(isBlank)
 	if i := slices.Index(Texts(argv), ":::"); i >= 0 {
 		argv, items = argv[:i], argv[i+1:]

@@ -74,6 +74,11 @@ func (t *tracer) output(c *Call, s *scope) Word {
 	out.From = append(slices.Clip(out.From), c)
 	if filters.Has(c.Name) && c.Name != "cat" && c.Name != "tee" && !hides(c, l) {
 		out.absorb(Word{From: c.Stdin.From})
+		for _, name := range l.Operands {
+			if content, ok := t.file(c, name); ok && t.spend(0, content.weight()) {
+				out.absorb(Word{From: content.From})
+			}
+		}
 	}
 	return out
 }

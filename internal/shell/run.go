@@ -179,6 +179,9 @@ func (s *scope) chdir(to string) {
 	if to != Unset {
 		s.oldDir, s.dir = s.dir, path.Clean(join(s.dir, to))
 	}
+	if Known(s.dir) && !path.IsAbs(s.dir) { // ".." took away the unknown start
+		s.dir = Opaque
+	}
 }
 
 // source follows code in the current shell.
@@ -249,7 +252,7 @@ func (t *tracer) interpreter(c *Call, s *scope) (Word, bool) {
 	case l.Has(inline):
 		return t.foreign(c, Join(l.Values(inline), "\n"), s), true
 	case l.Has("-m") && c.Name == "python":
-		return t.nested(func() Word { return t.run(l.Operands, t.within(c, s), c.Stdin) }), true
+		return t.handOver(c, l.Operands, s), true
 	case len(l.Operands) == 0:
 		return t.foreign(c, c.Stdin, s), true
 	}
@@ -257,7 +260,13 @@ func (t *tracer) interpreter(c *Call, s *scope) (Word, bool) {
 		return t.foreign(c, code, s), true
 	}
 	if Set("manage.py artisan console rails rake").Has(path.Base(l.Operand(0))) {
-		return t.nested(func() Word { return t.run(l.Operands, t.within(c, s), c.Stdin) }), true
+		return t.handOver(c, l.Operands, s), true
 	}
 	return Word{}, false
+}
+
+// handOver follows the module or script that an interpreter is to run.
+func (t *tracer) handOver(c *Call, argv []Word, s *scope) Word {
+	c.Wraps = true
+	return t.nested(func() Word { return t.run(argv, t.within(c, s), c.Stdin) })
 }

@@ -77,6 +77,7 @@ type Call struct {
 	Host   Host
 	Mounts []Mount
 	Via    []string // the wrappers that lead to it, outermost first
+	Wraps  bool     // its arguments are a command, which is traced too
 	// Conditional marks a call in an if, or after ||.
 	Conditional bool
 	// Bomb marks a function that starts copies of itself without waiting.

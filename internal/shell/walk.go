@@ -160,7 +160,7 @@ func (t *tracer) stmt(stmt *syntax.Stmt, s *scope, in Word) Word {
 			if r.Op == syntax.AppOut || r.Op == syntax.AppAll {
 				name = ">>"
 			}
-			c := t.record(name, []Word{target}, s, Word{})
+			c := t.record(name, []Word{target}, s, Word{Text: Opaque})
 			if stdout {
 				files, redirected = append(files, c), true
 				toStderr = Set("/dev/stderr /dev/stdout /dev/tty").Has(target.Text)

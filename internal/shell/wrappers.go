@@ -52,6 +52,7 @@ var wrappers = []wrapper{
 	{names: "bundle composer mise rbenv pyenv asdf devbox", verbs: "exec x"},
 	{names: "uv poetry pipenv pdm hatch pipx rye pixi conda mamba micromamba", verbs: "run", valued: "-n --name -p --python --with --extra --group --project --env-file", chdir: "--directory"},
 	{names: "doppler op infisical dotenvx railway", verbs: "run", valued: "-c --config -p --project -f --env-file --env"},
+	{names: "go", verbs: "run tool", valued: "-tags -ldflags", chdir: "-C"},
 	{names: "dotenv", valued: "-e -f -v"},
 	{names: "direnv aws-vault", verbs: "exec", own: 1},
 
@@ -115,6 +116,7 @@ func (w *wrapper) parse(args []Word) (Line, bool) {
 
 func (t *tracer) unwrap(c *Call, w *wrapper, l Line, outer *scope) Word {
 	s := outer
+	c.Wraps = true
 	if c.Name != "command" && c.Name != "builtin" { // these can cd
 		s = t.within(c, outer)
 	}
