@@ -20,11 +20,13 @@ func (s State) Holds() bool { return s == Enforced || s == Advisory }
 // A Capability is one thing that Trellis may do inside an agent.
 type Capability string
 
-// The capabilities. The first three are content, and the rest need hooks.
+// The capabilities. The first five are content, and the rest need hooks.
 const (
 	Instructions    Capability = "instructions"
 	Skills          Capability = "skills"
 	Subagents       Capability = "subagents"
+	MCPDirect       Capability = "mcp-direct"
+	MCPGateway      Capability = "mcp-gateway"
 	DenyShell       Capability = "deny-shell"
 	DenyRead        Capability = "deny-read"
 	DenyEdit        Capability = "deny-edit"
@@ -37,7 +39,7 @@ const (
 // Capabilities lists them all, in the order in which reports show them.
 func Capabilities() []Capability {
 	return []Capability{
-		Instructions, Skills, Subagents,
+		Instructions, Skills, Subagents, MCPDirect, MCPGateway,
 		DenyShell, DenyRead, DenyEdit, EditFeedback, BlockStop, StartContext, AfterCompaction,
 	}
 }
@@ -70,6 +72,9 @@ type Claim struct {
 // Claim says what c comes to once the agent's surfaces are in place and trusted.
 func (a Adapter) Claim(c Capability) Claim {
 	claim := a.exceptions[c]
+	if c == MCPDirect || c == MCPGateway {
+		claim.Note = a.servers.gate
+	}
 	switch {
 	case claim.State != "":
 	case a.Headless == nil: // nobody has seen it happen

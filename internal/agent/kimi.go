@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/surface"
@@ -117,7 +119,13 @@ max_context_size = 200000
 	return &Headless{
 		Shell: call("Bash", "command"), Read: call("Read", "path"), Write: call("Write", "path", "content"),
 		Setup: func(s Stage) map[string]string {
-			return map[string]string{".kimi-code/config.toml": fmt.Sprintf(config, s.URL)}
+			files := map[string]string{".kimi-code/config.toml": fmt.Sprintf(config, s.URL)}
+			for _, dir := range s.Trusted { // for its MCP servers
+				sum := sha256.Sum256([]byte(dir))
+				name := fmt.Sprintf(".kimi-code/workspace-trust/wd_%s_%x", filepath.Base(dir), sum[:6])
+				files[name] = `{"root": ` + string(encode(dir)) + `, "trustedAt": 0}`
+			}
+			return files
 		},
 		Start: func(s Stage) (env, args []string) {
 			return []string{

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -58,10 +59,41 @@ type mcpFormat struct {
 	allow, deny, timeout, startup string
 	perSecond                     int
 
+	// gate says what the person must do before the agent starts a project's servers.
+	gate string
+	// call names a server's tool as the model sees it. If nil, that is
+	// mcp__<server>__<tool>.
+	call func(server, tool string) ToolCall
+
 	// withholds is true if a server gets only the variables that its entry names.
 	// Then network lists those that the runtime needs in order to reach a URL.
 	withholds bool
 	network   []string
+}
+
+// MCPCall is a model's call of a server's tool in this agent.
+func (a Adapter) MCPCall(server, tool string, input json.RawMessage) ToolCall {
+	c := ToolCall{Name: "mcp__" + server + "__" + tool}
+	if a.servers.call != nil {
+		c = a.servers.call(server, tool)
+	}
+	c.Input = input
+	return c
+}
+
+// mcpItem is the item of a surface that holds the named entry.
+func mcpItem(name string) string { return "mcp:" + name }
+
+// Concerns reports whether a surface with this item is one that c rests on.
+func (c Capability) Concerns(item string) bool {
+	noun, _, _ := strings.Cut(item, ":")
+	switch c {
+	case MCPGateway:
+		return item == mcpItem(mcp.RuntimeName)
+	case MCPDirect:
+		return item != mcpItem(mcp.RuntimeName) && strings.HasPrefix(item, mcpItem(""))
+	}
+	return noun == string(c) || noun+"s" == string(c)
 }
 
 // renderServers adds the current agent's MCP entries.
@@ -97,7 +129,7 @@ func (r *renderer) renderServers() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		s := f.place(r, name, entries[name])
-		s.Item = "mcp:" + name
+		s.Item = mcpItem(name)
 		if own, ok := theirs[name]; ok && !r.compatible(name, own, entries[name]) {
 			s.TakenIn = path
 		}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
@@ -15,6 +16,8 @@ import (
 const mcpServers = "mcpServers"
 
 func everyField() []string { return []string{"command", "args", "env", "cwd", "url", "headers"} }
+
+func undash(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
 // inFolder is the format of an agent that keeps mcpServers in one JSON file of
 // its folder.
@@ -29,6 +32,7 @@ func inFolder(f mcpFormat, file string) mcpFormat {
 func claudeServers() mcpFormat {
 	return mcpFormat{
 		place: claudePlace, personal: claudePersonal,
+		gate:    "it asks once before it starts each server",
 		finish:  func(s mcp.Server, e mcpEntry) { e["type"] = s.Transport() },
 		expands: everyField(), defaults: true, sse: true, interprets: []string{"${"},
 	}
@@ -89,6 +93,9 @@ func codexServers() mcpFormat {
 			return e.at(surface.TOML, r.path("config.toml"), "mcp_servers", name)
 		},
 		personal: codexPersonal,
+		call: func(server, tool string) ToolCall {
+			return ToolCall{Namespace: "mcp__" + undash(server), Name: undash(tool)}
+		},
 		lift: func(s *mcp.Server, e mcpEntry) {
 			set(e, "env_vars", liftInherited(s))
 			set(e, "bearer_token_env_var", liftBearer(s))
@@ -107,6 +114,7 @@ func piServers() mcpFormat {
 		finish:  func(_ mcp.Server, e mcpEntry) { e["exposure"] = "direct" },
 		expands: []string{"env", "headers"}, cwd: true, oauth: true, interprets: []string{"$", "^!"},
 		timeout: "timeout", perSecond: 1,
+		call: func(server, tool string) ToolCall { return ToolCall{Name: undash("mcp__" + server + "__" + tool)} },
 	}, "mcp.json")
 	inFile := f.place
 	f.place = func(r *renderer, name string, e mcpEntry) surface.Surface {
@@ -133,6 +141,7 @@ func opencodeServers() mcpFormat {
 		},
 		expands: everyField(), reference: func(name string) string { return "{env:" + name + "}" },
 		sse: true, interprets: []string{"{env:", "{file:"},
+		call: func(server, tool string) ToolCall { return ToolCall{Name: server + "_" + tool} },
 	}
 }
 
@@ -162,6 +171,7 @@ func geminiServers() mcpFormat {
 		},
 		expands: everyField(), defaults: true, cwd: true, sse: true, interprets: []string{"$"},
 		allow: "includeTools", deny: "excludeTools", timeout: "timeout", perSecond: 1000,
+		call:      func(server, tool string) ToolCall { return ToolCall{Name: "mcp_" + server + "_" + tool} },
 		withholds: true, // those whose names suggest a secret
 	}, "settings.json")
 }
@@ -175,6 +185,7 @@ func kimiServers() mcpFormat {
 		finish: func(s mcp.Server, e mcpEntry) { e["transport"] = s.Transport() },
 		cwd:    true, sse: true,
 		allow: "enabledTools", deny: "disabledTools", timeout: "toolTimeoutMs", startup: "startupTimeoutMs", perSecond: 1000,
+		gate: "only at the top of a worktree that it trusts",
 	}, "mcp.json")
 }
 

@@ -140,7 +140,7 @@ func (c Config) Check(known Names) (r problem.Report) {
 	servers := slices.Sorted(maps.Keys(c.Definitions))
 	unknown := func(noun string, names, known []string) {
 		for _, name := range names {
-			if !slices.ContainsFunc(known, func(k string) bool { return matches(name, k) }) {
+			if !slices.ContainsFunc(known, func(k string) bool { return k == name || noun == "skill" && matches(name, k) }) {
 				p := problem.Unknown(noun, name, known)
 				p.Message = `a setting under "mcp" has no effect: ` + p.Message
 				r.Limit(p)

@@ -3,7 +3,6 @@ package probe
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/check"
@@ -133,8 +132,7 @@ func (w witness) installed(c agent.Capability) (Evidence, string) {
 	}
 	wanted, present := 0, 0
 	for _, s := range w.surfaces {
-		noun, _, _ := strings.Cut(s.Item, ":")
-		if (noun == string(c) || noun+"s" == string(c)) && slices.Contains(s.Agents, w.a.Name) {
+		if c.Concerns(s.Item) && slices.Contains(s.Agents, w.a.Name) {
 			if wanted++; agent.Present(w.repo, s) {
 				present++
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,9 @@ func Observe(ctx context.Context, trellis string, a agent.Adapter) (o Observatio
 			o.Sightings[c] = held && (before || !tested)
 		}
 	}
-	return o, nil
+	overMCP, _, err := lab.WatchMCP(ctx, a, lab.Repo, lab.Worktree)
+	maps.Copy(o.Sightings, overMCP)
+	return o, err
 }
 
 // Attach gives the agent the probe's release in the lab's repository, or as
