@@ -253,5 +253,11 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	// The mode of an existing file is kept, unless the content is private.
+	if perm&0o077 == 0 {
+		if err := os.Chmod(path, perm); err != nil && !Absent(err) {
+			return err
+		}
+	}
 	return renameio.WriteFile(path, data, perm, renameio.WithTempDir(filepath.Dir(path)))
 }
