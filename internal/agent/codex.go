@@ -103,6 +103,7 @@ func codexHeadless() *Headless {
 	const config = `model = "gpt-5.5" # is offered exec_command and apply_patch directly
 model_provider = "scripted"
 model_auto_compact_token_limit = 200000
+mcp_optional_startup_grace_ms = 60000 # else the script could outrun a server
 check_for_update_on_startup = false
 web_search = "disabled"
 analytics = { enabled = false }

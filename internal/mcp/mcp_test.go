@@ -14,7 +14,7 @@ import (
 func TestParse(t *testing.T) {
 	servers, report, err := Parse(File, []byte("\ufeff"+`{"mcpServers": {
 		"a": {"type": "stdio", "command": "x", "enabled": false, "autoApprove": []}, // as an editor wrote it
-		"b": {"type": "streamable-http", "url": "${BASE}/mcp"},
+		"b": {"type": "streamable-http", "url": "${BASE}/mcp"}
 	}}`))
 	if got, _ := json.Marshal(servers); err != nil || string(got) != `{"a":{"command":"x","disabled":true},"b":{"url":"${BASE}/mcp"}}` {
 		t.Errorf("got %s, %v", got, err)

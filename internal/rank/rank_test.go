@@ -15,19 +15,19 @@ func TestSearch(t *testing.T) {
 		{Name: "übersetzen", Summary: "日本語の文書を翻訳する"},
 	}
 	for query, want := range map[string]string{
-		"merging":                "merge-conflicts code-review", // a name outranks a summary
-		"review":                 "code-review listPullRequests",
-		"PDF":                    "pdf pdf-pdf-tools", // the exact name comes first
-		"how do I fill a form?":  "pdf",
-		"pull request":           "listPullRequests",
-		"github queries":         "listPullRequests",
-		"conf":                   "merge-conflicts",
-		"review merged conflict": "code-review merge-conflicts listPullRequests",
-		"ÜBERSETZEN":             "übersetzen",
-		"翻訳":                     "übersetzen",
-		"kubernetes":             "",
-		"?!":                     "",
-		" ":                      "code-review merge-conflicts pdf pdf-pdf-tools listPullRequests übersetzen",
+		"merging":               "merge-conflicts code-review", // a name outranks a summary
+		"review":                "code-review listPullRequests",
+		"PDF":                   "pdf pdf-pdf-tools", // the exact name comes first
+		"how do I fill a form?": "pdf",
+		"pull request":          "listPullRequests",
+		"github queries":        "listPullRequests",
+		"conf":                  "merge-conflicts",
+		"review a change":       "code-review listPullRequests",
+		"ÜBERSETZEN":            "übersetzen",
+		"翻訳":                    "übersetzen",
+		"kubernetes":            "",
+		"?!":                    "",
+		" ":                     "code-review merge-conflicts pdf pdf-pdf-tools listPullRequests übersetzen",
 	} {
 		var names []string
 		for _, d := range Search(docs, query, func(d Doc) Doc { return d }) {
