@@ -154,7 +154,8 @@ func (in *intent) plan(ctx context.Context) (*groupPlan, error) {
 	p.planGit(exclusion)
 	p.planProjectFile()
 	p.planRecords()
-	return p, nil
+	// What could not be read looks like a conflict, and must not be reported as one.
+	return p, firstError(p.folder.Err(), p.planner.Git.Err())
 }
 
 func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
@@ -189,7 +190,7 @@ func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 	}
 	p.planner.Plan(&s.Site)
 	p.sites = append(p.sites, s)
-	return s.Err
+	return firstError(s.Draft.Err(), s.Err)
 }
 
 // exclusion is what git must ignore. Worktrees that are not in the plan keep

@@ -33,9 +33,11 @@ func (p *groupPlan) planFolder() {
 	}
 	p.folder.MkdirAll(journal.Prepare, ".", 0o700)
 	location := journal.FileOf([]byte(p.repo.CommonDir+"\n"), 0o600)
-	if p.moved { // recovery takes a folder with no location for one that was never in use
+	switch {
+	case p.folder.At(registry.LocationFile).Content == location.Content: // whatever its mode: the home may be read-only
+	case p.moved: // recovery takes a folder with no location for one that was never in use
 		p.folder.SetVital(journal.Prepare, registry.LocationFile, location)
-	} else {
+	default:
 		p.folder.Set(journal.Prepare, registry.LocationFile, journal.One(location))
 	}
 	if p.want.files == nil {

@@ -1,8 +1,13 @@
 package attach
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
@@ -62,7 +67,7 @@ func (p *groupPlan) dropEmptyBackups() {
 }
 
 // reportAway speaks of a worktree that holds surfaces and cannot be reached. A
-// locked one is expected back, so detach will not strand its surfaces.
+// locked or forbidden one is expected back, so detach will not strand its surfaces.
 func (p *groupPlan) reportAway(key string) {
 	name := path.Base(key)
 	if key == mainKey {
@@ -70,14 +75,31 @@ func (p *groupPlan) reportAway(key string) {
 	}
 	found := problem.New("worktree-away", "git has a worktree (%s) that cannot be reached from here", name).
 		WithFix("if it was moved, run `git worktree repair` in it; if it is gone, `git worktree prune`")
-	if expected := key == mainKey || p.planner.Git.At(path.Join(key, "locked")).Type != journal.Absent; expected {
-		found = found.WithFix("run the command there, or when it is back; `trellis detach --purge` goes on without it")
-		if p.want == nil && !p.purge {
-			p.Fail(found)
-			return
-		}
+	const orPurge = "; `trellis detach --purge` goes on without it"
+	switch {
+	case p.forbidden(key):
+		found = found.WithFix("give this user access to it, then run the command again" + orPurge)
+	case key == mainKey || p.planner.Git.At(path.Join(key, "locked")).Type != journal.Absent:
+		found = found.WithFix("run the command there, or when it is back" + orPurge)
+	default:
+		p.Limit(found)
+		return
 	}
-	p.Limit(found)
+	if p.want == nil && !p.purge {
+		p.Fail(found)
+	} else {
+		p.Limit(found)
+	}
+}
+
+// forbidden reports whether a linked worktree is where this user may not look.
+func (p *groupPlan) forbidden(key string) bool {
+	dotGit := strings.TrimSuffix(p.planner.Git.At(path.Join(key, "gitdir")).Content, "\n")
+	if !filepath.IsAbs(dotGit) {
+		dotGit = filepath.Join(p.repo.CommonDir, key, dotGit)
+	}
+	_, err := os.Lstat(dotGit)
+	return errors.Is(err, fs.ErrPermission)
 }
 
 // planLeaving plans the removal of Trellis's state from the git directory.
