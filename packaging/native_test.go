@@ -3,6 +3,7 @@
 package packaging_test
 
 import (
+	"bytes"
 	"debug/elf"
 	"os"
 	"os/exec"
@@ -76,6 +77,9 @@ func use(t *testing.T, dir, binary, version string) {
 	defer program.Close()
 	if program.Section(".interp") != nil {
 		t.Error("the binary is not static")
+	}
+	if data, err := os.ReadFile(binary); err != nil || bytes.Contains(data, []byte("TRELLIS_FAULT")) {
+		t.Errorf("the binary has the fault switch, or cannot be read: %v", err)
 	}
 	if err := testenv.MakeHome(dir); err != nil {
 		t.Fatal(err)

@@ -175,3 +175,23 @@ func (w *world) dangling(im image) (links []string) {
 	}
 	return links
 }
+
+// at returns what lies below dir, by paths from there.
+func (im image) at(dir string) image {
+	part := image{}
+	for name, e := range im {
+		if rest, ok := strings.CutPrefix(name, dir+"/"); ok {
+			part[rest] = e
+		}
+	}
+	return part
+}
+
+// modeless returns the image without permissions.
+func (im image) modeless() image {
+	bare := image{}
+	for name, e := range im {
+		bare[name] = entry{e.mode.Type(), e.data}
+	}
+	return bare
+}

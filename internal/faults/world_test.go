@@ -18,7 +18,17 @@ import (
 
 var all = flag.Bool("all", false, "try every fault at every write, and more random sequences")
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+// pick returns the size of a test: quick, or with -all thorough.
+func pick(quick, thorough int) int {
+	if *all {
+		return thorough
+	}
+	return quick
+}
+
+func TestMain(m *testing.M) {
+	testenv.Main(m)
+}
 
 const (
 	// nobody is the user that commands run as when the tests run as root, whom
