@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
@@ -228,6 +229,11 @@ func (s *Site) stashed(o registry.Owned) bool {
 		return false
 	}
 	s.own(o)
+	for _, dir := range s.Recorded.Dirs { // they come back with it
+		if strings.HasPrefix(o.Path, dir+"/") {
+			s.dirs[dir] = true
+		}
+	}
 	s.limit(inStash())
 	return true
 }
