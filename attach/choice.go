@@ -48,7 +48,7 @@ func (c *choice) projectFile() config.File {
 func cloned(s registry.Setup) registry.Setup {
 	f := &s.Flags
 	f.Agents, f.Releases, f.Rules, f.Skipped = slices.Clone(f.Agents), slices.Clone(f.Releases), slices.Clone(f.Rules), slices.Clone(f.Skipped)
-	s.Releases = slices.Clone(s.Releases)
+	f.Withheld, s.Releases = slices.Clone(f.Withheld), slices.Clone(s.Releases)
 	return s
 }
 
@@ -115,7 +115,8 @@ func (opts Options) remember(f *registry.Flags, first bool) {
 		f.Agents = slices.Clone(opts.Agents)
 	}
 	for _, name := range opts.Agents {
-		if !first {
+		ruled := slices.ContainsFunc(f.Rules, func(r registry.Rule) bool { return r.Kind == agentKind && matches(r.Glob, name) })
+		if !first && (ruled || !slices.Contains(f.Agents, name)) {
 			f.Rules = withRule(f.Rules, registry.Rule{With: true, Kind: agentKind, Glob: name})
 		}
 	}

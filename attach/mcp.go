@@ -59,6 +59,11 @@ func (o *operation) renderMCP(d *desired, content *agent.Content) error {
 	}
 	report := config.Check(mcp.Names{Agents: agent.Names(), Skills: d.names(skillKind)})
 	maps.DeleteFunc(config.Definitions, func(name string, _ mcp.Server) bool { return !d.includesItem(serverKind, name) })
+	for name := range config.Definitions {
+		if audience := d.audience(serverKind, name); len(audience) < len(d.Agents) {
+			config.Confine(name, audience)
+		}
+	}
 	inUse := config.InUse(d.Agents)
 	for _, u := range inUse {
 		report.Merge(u.Credentials(u.Name))
@@ -86,7 +91,9 @@ func (o *operation) renderMCP(d *desired, content *agent.Content) error {
 	byFiles := slices.DeleteFunc(slices.Clone(d.Agents), func(name string) bool { return config.For(name).Delivery == mcp.ByRuntime })
 	for i, skill := range content.Skills {
 		scope := config.Settings.Skills.Of(skill.Name)
-		content.Skills[i].Agents = slices.DeleteFunc(append([]string{}, byFiles...), func(name string) bool { return !scope.Admits(name) })
+		content.Skills[i].Agents = slices.DeleteFunc(append([]string{}, byFiles...), func(name string) bool {
+			return !scope.Admits(name) || !slices.Contains(skill.Agents, name)
+		})
 	}
 	content.Servers = agent.Servers{Config: config, Current: filepath.Join(o.home.GroupDir(d.id), registry.CurrentLink)}
 	if !o.user {

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/trellis/internal/dispatch"
+	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
@@ -73,7 +75,9 @@ type site struct {
 func (in *intent) observe(ctx context.Context) error {
 	in.tracked = map[string]plan.Tracked{}
 	if in.user {
-		return nil
+		paths, err := in.trackedInHome(ctx)
+		in.tracked[mainKey] = plan.NewTracked(paths)
+		return err
 	}
 	var mu sync.Mutex
 	g, ctx := errgroup.WithContext(ctx)
@@ -100,11 +104,43 @@ func (in *intent) observe(ctx context.Context) error {
 // tops lists the top-level names below which the worktree has, or will have,
 // anything of Trellis's. It keeps git's command line short.
 func (in *intent) tops(record *registry.Worktree) []string {
-	tops := map[string]bool{}
-	add := func(name string) {
+	return in.abridged(record, func(name string) string {
 		top, _, _ := strings.Cut(name, "/")
-		tops[top] = true
+		return top
+	})
+}
+
+// trackedInHome lists what a repository of dotfiles tracks among the agents'
+// user-level files. Those are no more Trellis's to change than a project's.
+func (in *intent) trackedInHome(ctx context.Context) (tracked []string, err error) {
+	record, _ := registry.ReadWorktree(in.repo.GitDir) // planning reports damage
+	folders := map[git.Repo][]string{}
+	for _, dir := range in.abridged(record, path.Dir) {
+		dir, near := "/"+dir, "/"+dir
+		for !exists(near) {
+			near = path.Dir(near)
+		}
+		if repo, err := git.Find(near); err == nil && repo.Root != "" && strings.HasPrefix(dir+"/", repo.Root+"/") {
+			folders[repo] = append(folders[repo], cmp.Or(strings.TrimPrefix(dir[len(repo.Root):], "/"), "."))
+		}
 	}
+	for repo, dirs := range folders {
+		paths, err := repo.Tracked(ctx, dirs)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range paths {
+			tracked = append(tracked, path.Join(repo.Root[1:], name))
+		}
+	}
+	return tracked, nil
+}
+
+// abridged lists each distinct shortening of the paths that are, or will be,
+// Trellis's in a worktree.
+func (in *intent) abridged(record *registry.Worktree, shorten func(string) string) []string {
+	tops := map[string]bool{}
+	add := func(name string) { tops[shorten(name)] = true }
 	if in.want != nil {
 		for _, s := range in.want.layout.Surfaces {
 			for route := &s; route != nil; route = route.Else {

@@ -2,7 +2,6 @@ package attach
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/settings"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
 )
 
@@ -141,7 +141,7 @@ func (p *groupPlan) unignored(ctx context.Context) (limitations []problem.Proble
 			return nil, err
 		} else if len(paths) > 0 {
 			limitations = append(limitations, problem.New("not-ignored",
-				"a \"!\" rule in a .gitignore makes git show this%s, and `git add -A` would stage it", andMore(len(paths)-1)).
+				"a \"!\" rule in a .gitignore makes git show this%s, and `git add -A` would stage it", text.AndMore(len(paths)-1)).
 				At(p.show(s.Root, paths[0])).WithFix("narrow that rule, or leave the item out with --without"))
 		}
 	}
@@ -150,11 +150,4 @@ func (p *groupPlan) unignored(ctx context.Context) (limitations []problem.Proble
 
 func hasNegation(rules string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(rules, "\ufeff"), "!") || strings.Contains(rules, "\n!")
-}
-
-func andMore(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" and %d more", n)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/config"
@@ -138,8 +139,9 @@ func (o *operation) saveChoices(ctx context.Context, c *choice) error {
 	c.Flags.Rules = slices.DeleteFunc(c.Flags.Rules, func(r registry.Rule) bool {
 		return slices.Contains([]string{agentKind, releaseKind, skillKind, checkKind}, r.Kind)
 	})
-	for _, r := range c.Flags.Rules {
-		o.result.Limit(problem.New("not-saved", "the project file has no place for %s:%s, which stays a remembered flag", r.Kind, r.Glob))
+	for _, r := range slices.Concat(c.Flags.Rules, c.Flags.Withheld) {
+		o.result.Limit(problem.New("not-saved", "the project file has no place for %s:%s, which stays a remembered flag",
+			r.Kind, strings.TrimSuffix(r.Glob+"@"+r.Agent, "@")))
 	}
 	o.result.Limitations = slices.DeleteFunc(o.result.Limitations, func(p problem.Problem) bool {
 		return p.Code == "overridden" || p.Code == "project-differs"

@@ -89,10 +89,10 @@ func (o *operation) renderContent(d *desired) (agent.Content, error) {
 			if err != nil {
 				return content, err
 			}
-			texts = append(texts, strings.ReplaceAll(text.Decode(data), "\r\n", "\n"))
+			part := agent.Part{Text: strings.ReplaceAll(text.Decode(data), "\r\n", "\n"), Agents: d.audience(instructionsKind, r.pin.Name)}
+			texts, content.InstructionParts = append(texts, part.Text), append(content.InstructionParts, part)
 		}
 	}
-	content.InstructionParts = texts
 	if !o.user && !d.Flags.Copy { // copies are for places where the person's home is not
 		content.User, _ = o.home.CurrentUser() // `status --user` reports damage
 	}
@@ -105,13 +105,13 @@ func (o *operation) renderContent(d *desired) (agent.Content, error) {
 		source := path.Join(registry.SkillsFolder, item.Name)
 		d.files.Add(source, journal.LinkTo(filepath.Join(o.store.TreeDir(item.from.pin.Digest), item.Path)), 0o700)
 		d.readable[source] = filepath.Join(item.from.Dir, item.Path)
-		content.Skills = append(content.Skills, item.forAgents())
+		content.Skills = append(content.Skills, d.offer(skillKind, item))
 	}
 	for _, item := range d.items(subagentKind) {
-		content.Subagents = append(content.Subagents, item.forAgents())
+		content.Subagents = append(content.Subagents, d.offer(subagentKind, item))
 	}
 	for _, item := range d.items(commandKind) {
-		content.Commands = append(content.Commands, item.forAgents())
+		content.Commands = append(content.Commands, d.offer(commandKind, item))
 	}
 	return content, nil
 }
@@ -122,8 +122,8 @@ type item struct {
 	from pinned
 }
 
-func (i item) forAgents() agent.Item {
-	return agent.Item{Name: i.Name, File: filepath.Join(i.from.Dir, i.Path)}
+func (d *desired) offer(kind string, i item) agent.Item {
+	return agent.Item{Name: i.Name, File: filepath.Join(i.from.Dir, i.Path), Agents: d.audience(kind, i.Name)}
 }
 
 // items lists the group's items of one kind, by name. Of two with one name the

@@ -150,9 +150,7 @@ func (o *operation) describe(ctx context.Context, p *groupPlan) error {
 	// Trust is the person's to give, so they must hear of that step now.
 	for _, name := range d.Agents {
 		if _, known := agent.Get(name); known && (o.user || root != "") {
-			here := o.repo
-			here.Root = root
-			if step := agent.Activity(name, here, o.home).Limitation; step != nil {
+			if step := o.activity(name).Limitation; step != nil {
 				r.Limit(*step)
 			}
 		}

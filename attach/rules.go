@@ -61,7 +61,14 @@ func parseRules(with, without []string) ([]registry.Rule, error) {
 		case !slices.Contains(itemKinds(), kind):
 			return nil, problem.Unable(problem.Unknown("kind of item", kind, itemKinds()))
 		}
-		rules = append(rules, registry.Rule{With: i >= len(without), Kind: kind, Glob: glob})
+		rule := registry.Rule{With: i >= len(without), Kind: kind, Glob: glob}
+		if at := strings.LastIndexByte(glob, '@'); at > 0 && slices.Contains(agent.Names(), glob[at+1:]) {
+			if rule.Glob, rule.Agent = glob[:at], glob[at+1:]; slices.Contains([]string{agentKind, checkKind, memoryKind, releaseKind}, kind) {
+				return nil, problem.Unable(problem.New("usage", "%q cannot be for one agent", item).
+					WithFix("write @AGENT only after a skill, subagent, command, mcp server or instructions"))
+			}
+		}
+		rules = append(rules, rule)
 	}
 	exactness := func(r registry.Rule) int {
 		if isGlob(r.Glob) {
@@ -75,7 +82,9 @@ func parseRules(with, without []string) ([]registry.Rule, error) {
 
 func isGlob(name string) bool { return strings.ContainsAny(name, `*?[{\`) }
 
-func matches(glob, name string) bool { return doublestar.MatchUnvalidated(glob, name) }
+func matches(glob, name string) bool {
+	return glob == name || isGlob(glob) && doublestar.MatchUnvalidated(glob, name)
+}
 
 func matchesAny(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return matches(glob, name) })
@@ -97,7 +106,29 @@ func withoutRule(rules []registry.Rule, kind, glob string) []registry.Rule {
 	return slices.DeleteFunc(rules, func(r registry.Rule) bool { return r.Kind == kind && r.Glob == glob })
 }
 
-func (c *choice) addRule(rule registry.Rule) { c.Flags.Rules = withRule(c.Flags.Rules, rule) }
+func (c *choice) addRule(rule registry.Rule) {
+	switch f := &c.Flags; {
+	case rule.Agent == "":
+		f.Rules = withRule(f.Rules, rule)
+	case rule.With:
+		f.Withheld = slices.DeleteFunc(f.Withheld, func(r registry.Rule) bool {
+			return r.Agent == rule.Agent && r.Kind == rule.Kind && (r.Glob == rule.Glob || matches(rule.Glob, r.Glob))
+		})
+	case !slices.Contains(f.Withheld, rule):
+		f.Withheld = append(f.Withheld, rule)
+	}
+}
+
+// audience lists the group's agents from which an item is not withheld.
+func (c *choice) audience(kind, name string) []string {
+	agents := append([]string{}, c.Agents...)
+	for _, r := range c.Flags.Withheld {
+		if r.Kind == kind && matches(r.Glob, name) {
+			agents = slices.DeleteFunc(agents, func(a string) bool { return a == r.Agent })
+		}
+	}
+	return agents
+}
 
 // includes applies the rules to an item that the layers below them include, or
 // do not.
@@ -153,8 +184,12 @@ func (c *choice) names(kind string) []string {
 // checkRules refuses a new rule that matches nothing, which is most likely a
 // slip, and reports a filter in a file that does.
 func (o *operation) checkRules(c *choice, rules []registry.Rule, before registry.Setup) error {
+	byKind := map[string][]string{}
 	for _, rule := range rules {
-		known := c.names(rule.Kind)
+		if byKind[rule.Kind] == nil {
+			byKind[rule.Kind] = slices.Clip(c.names(rule.Kind))
+		}
+		known := byKind[rule.Kind]
 		if rule.Kind == agentKind {
 			known = append(known, before.Agents...)
 		}
@@ -163,7 +198,8 @@ func (o *operation) checkRules(c *choice, rules []registry.Rule, before registry
 				known = append(known, p.Require.Releases...) // for the policy to refuse
 			}
 		}
-		undoes := slices.ContainsFunc(before.Flags.Rules, func(r registry.Rule) bool { return r.Kind == rule.Kind && r.Glob == rule.Glob })
+		same := func(r registry.Rule) bool { return r.Kind == rule.Kind && r.Glob == rule.Glob }
+		undoes := rule.With && rule.Agent != "" || slices.ContainsFunc(before.Flags.Rules, same)
 		if undoes || slices.ContainsFunc(known, func(name string) bool { return matches(rule.Glob, name) }) {
 			continue
 		}

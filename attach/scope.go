@@ -3,6 +3,7 @@ package attach
 import (
 	"path/filepath"
 
+	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
@@ -49,6 +50,14 @@ func groupMissing() problem.Problem {
 }
 
 func (s Scope) stateDir() string { return registry.StateDir(s.repo.CommonDir) }
+
+// activity tells whether an agent runs the scope's hooks.
+func (s Scope) activity(name string) agent.Active {
+	if s.user {
+		s.repo.Root = ""
+	}
+	return agent.Activity(name, s.repo, s.home)
+}
 
 // command spells a trellis command for this scope, for use in a fix.
 func (s Scope) command(words string) string {

@@ -12,6 +12,7 @@ import (
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
 )
 
@@ -188,7 +189,7 @@ func (st *Status) judge(p *groupPlan, w worktree) string {
 			code, what = "surface-missing", "what Trellis puts here is missing"
 		}
 		if n == listedPerWorktree-1 {
-			what += andMore(len(s.Steps) - listedPerWorktree)
+			what += text.AndMore(len(s.Steps) - listedPerWorktree)
 		}
 		st.Fail(problem.New(code, "%s", what).At(p.show(w.Root, step.Path)).WithFix("%s", fix))
 	}
@@ -202,14 +203,14 @@ func (st *Status) judge(p *groupPlan, w worktree) string {
 }
 
 func (st *Status) checkAgents(g *group) {
-	if g.user || g.repo.Root == "" {
+	if g.repo.Root == "" {
 		return
 	}
 	for _, name := range g.current.Agents {
 		if _, known := agent.Get(name); !known {
 			continue
 		}
-		active := agent.Activity(name, g.repo, g.home)
+		active := g.activity(name)
 		st.Activity = append(st.Activity, Activity{name, string(active.State), active.Detail})
 		if active.Limitation != nil {
 			st.Limit(*active.Limitation)

@@ -64,6 +64,6 @@ func (h Home) Launcher() string { return h.Path("bin", "trellis") }
 func Contents() []string {
 	return []string{
 		"bin/trellis", "groups", "user", "releases", "locks",
-		"allowances", "log.jsonl", "log.1.jsonl", "memory", "oauth", "probes", "secrets.json", "notes",
+		"allowances", "log.jsonl", "log.1.jsonl", "memory", "oauth", "onboard", "probes", "secrets.json", "notes",
 	}
 }

@@ -36,7 +36,9 @@ type Flags struct {
 	Agents   []string `json:"agents,omitempty"`
 	Releases []Pin    `json:"releases,omitempty"`
 	// Rules are the uses of --with and --without. The last that matches wins.
-	Rules     []Rule `json:"rules,omitempty"`
+	Rules []Rule `json:"rules,omitempty"`
+	// Withheld are the rules that keep an item from one agent.
+	Withheld  []Rule `json:"withheld,omitempty"`
 	Skipped   []Skip `json:"skipped,omitempty"`
 	Copy      bool   `json:"copy,omitempty"`
 	GitHooks  string `json:"git_hooks,omitempty"`
@@ -48,6 +50,8 @@ type Rule struct {
 	With bool   `json:"with"`
 	Kind string `json:"kind"`
 	Glob string `json:"glob"`
+	// Agent, if set, is the only one that the rule is about.
+	Agent string `json:"agent,omitempty"`
 }
 
 // A Skip is a surface that was left out of the group because of a conflict.

@@ -13,6 +13,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -20,7 +21,7 @@ const (
 	// archiveDigests is the member of a built archive that lists all the others.
 	archiveDigests = "trellis-digests.json"
 	// maxDigests bounds that list: an entry is a path and under 128 bytes more.
-	maxDigests = maxFiles * (maxPath + 128)
+	maxDigests = maxFiles * (filename.MaxPath + 128)
 )
 
 // openArchive unpacks the archive in the file at path into the new folder dir.
@@ -40,7 +41,7 @@ func openArchive(ctx context.Context, ref, path, checksum, dir string) (origin, 
 		return origin{}, explainUnpack(ctx, ref, err)
 	}
 	name, _, _ := strings.Cut(filepath.Base(ref), archiveSuffix)
-	o := origin{ref: ref, name: slug(name), published: true}
+	o := origin{ref: ref, name: filename.Slug(name), published: true}
 	// `tar` and `git archive --prefix` wrap a source in its folder.
 	top, err := folderAt(dir).list(".")
 	if err != nil {
@@ -48,7 +49,7 @@ func openArchive(ctx context.Context, ref, path, checksum, dir string) (origin, 
 	}
 	top = slices.DeleteFunc(top, func(n node) bool { return litter(n.name) && n.name != archiveDigests })
 	if len(top) == 1 && top[0].mode.IsDir() && top[0].name != skillsDir {
-		dir, o.name = filepath.Join(dir, top[0].name), slug(top[0].name)
+		dir, o.name = filepath.Join(dir, top[0].name), filename.Slug(top[0].name)
 	}
 	o.source = folderAt(dir)
 	return o, o.checkDigests(dir)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/skill"
 )
@@ -109,13 +110,13 @@ func (r *Release) readSkills(report *problem.Report) ([]Item, error) {
 		if err = absorb(&found, err); err != nil {
 			return nil, err
 		}
-		first, clash := byName[fold(item.Name)]
+		first, clash := byName[filename.Fold(item.Name)]
 		switch {
 		case seen[item.Name+item.Digest]: // a copy, as a link to a folder of skills makes
 		case len(found.Problems) > 0:
 			report.Problems = append(report.Problems, found.Problems...)
 		case !clash:
-			items, byName[fold(item.Name)] = append(items, item), item
+			items, byName[filename.Fold(item.Name)] = append(items, item), item
 			report.Limitations = append(report.Limitations, found.Limitations...)
 		default:
 			report.Limit(problem.New("skill-duplicate", "left out: %s is also named %s", first.Path, first.Name).At(item.Path).
@@ -142,7 +143,7 @@ func (r *Release) readSkill(name string) (Item, problem.Report, error) {
 	}
 	s, report := skill.Read(name, item.Name, data)
 	if item.Name == "" { // the source is one skill, and its folder's name is no part of the tree
-		item.Name = cmp.Or(slug(s.Name), "skill")
+		item.Name = cmp.Or(filename.Slug(s.Name), "skill")
 	}
 	if path.Base(name) != "SKILL.md" {
 		report.Limit(problem.New("skill-file-case", "some agents find only SKILL.md, in capitals").At(name).WithFix("rename the file"))

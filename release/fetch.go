@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/payload"
 )
@@ -129,7 +130,7 @@ func (s Store) open(ctx context.Context, at ref, opts FetchOptions, r *Release) 
 	case installedRef:
 		return origin{source: folder{payload.Standard()}}, nil
 	case folderRef:
-		return origin{source: folderAt(at.place), ref: at.place, name: slug(filepath.Base(at.place))}, nil
+		return origin{source: folderAt(at.place), ref: at.place, name: filename.Slug(filepath.Base(at.place))}, nil
 	}
 	dir, err := r.tempPath("source")
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -75,7 +76,7 @@ func (t *gitTree) list(dir string) ([]node, error) {
 	for _, e := range tree.Entries {
 		// Git does not make such entries, but it does carry them.
 		if e.Name == "" || e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") {
-			return nil, unsafePath(dir+"/"+e.Name, "leaves the tree")
+			return nil, filename.Unsafe(dir+"/"+e.Name, "leaves the tree")
 		}
 		n := node{name: e.Name}
 		if n.mode, err = e.Mode.ToOSFileMode(); e.Mode == filemode.Submodule {

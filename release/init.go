@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -58,7 +59,7 @@ func Init(ctx context.Context, dir string, opts InitOptions) (made Started, err 
 	if dir, err = filepath.Abs(dir); err != nil {
 		return made, err
 	}
-	made.Name = cmp.Or(opts.Name, slug(filepath.Base(dir)), "policy")
+	made.Name = cmp.Or(opts.Name, filename.Slug(filepath.Base(dir)), "policy")
 	if err := checkName(made.Name); err != nil {
 		return made, err
 	}

@@ -37,13 +37,6 @@ func unsafeName(name string) problem.Problem {
 		WithFix("use up to %d of a-z, 0-9 and . _ -, starting with a letter or digit", maxName)
 }
 
-// slug makes a valid name of words, or "" if it has no letter or digit to keep.
-func slug(words string) string {
-	name := strings.Join(strings.FieldsFunc(strings.ToLower(words), func(r rune) bool { return !nameCharacter(r) }), "-")
-	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '.' }), ".")
-	return strings.Trim(name[:min(len(name), maxName)], "._-")
-}
-
 func validVersion(version string) bool {
 	_, err := semver.StrictNewVersion(version)
 	return err == nil

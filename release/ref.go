@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
 )
@@ -142,7 +143,7 @@ func parseURL(text string) (ref, error) {
 func parseGit(place, fragment string) (ref, error) {
 	revision, subfolder, _ := strings.Cut(fragment, ":")
 	if subfolder = strings.TrimPrefix(strings.TrimRight(subfolder, "/"), "./"); subfolder != "" {
-		if err := checkPath(subfolder); err != nil {
+		if err := filename.Check(subfolder); err != nil {
 			return ref{}, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
@@ -202,5 +203,5 @@ func repositoryName(at ref) string {
 	if base := path.Base(at.subfolder); at.subfolder != "" && base != skillsDir {
 		words = append(words, base)
 	}
-	return slug(strings.Join(words, "-"))
+	return filename.Slug(strings.Join(words, "-"))
 }

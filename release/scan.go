@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/skill"
 )
@@ -191,11 +190,11 @@ func (s *scanner) enter(dir string) ([]node, error) {
 // claim refuses a path that is unsafe, or that macOS or Windows could not keep
 // apart from another.
 func (s *scanner) claim(name string) error {
-	if err := checkPath(name); err != nil {
+	if err := filename.Check(name); err != nil {
 		return err
 	}
 	for ; name != "."; name = path.Dir(name) {
-		key := fold(name)
+		key := filename.Fold(name)
 		if other, taken := s.folded[key]; other == name {
 			break
 		} else if taken {
@@ -206,8 +205,6 @@ func (s *scanner) claim(name string) error {
 	}
 	return nil
 }
-
-func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 func escapes(link string) error {
 	return problem.Refuse(problem.New("link-escapes", "this link leaves the tree").At(link).

@@ -6,16 +6,14 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -23,8 +21,6 @@ import (
 const (
 	maxFiles    = 50_000
 	maxBytes    = 1 << 30
-	maxPath     = 512     // bytes in one path
-	maxPathStep = 255     // bytes in one name, as on most disks
 	maxDocument = 8 << 20 // bytes in a file that Trellis itself parses
 )
 
@@ -67,38 +63,9 @@ func below(files []file, prefix string) []file {
 	return files[start:end]
 }
 
-// litter reports whether a name belongs to git, an editor, an interpreter, the
-// operating system or an unpacked archive. Such entries are no part of any release.
+// litter reports whether an entry is no part of any release.
 func litter(name string) bool {
-	switch strings.ToLower(name) {
-	case ".git", "__pycache__", ".ds_store", "__macosx", "thumbs.db", "desktop.ini", "icon\r", archiveDigests:
-		return true
-	}
-	swap := strings.HasPrefix(name, ".") && (path.Ext(name) == ".swp" || path.Ext(name) == ".swo")
-	return swap || strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":Zone.Identifier") ||
-		strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#") ||
-		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
-}
-
-// checkPath refuses a path that leaves the tree, or that a terminal or another
-// system would take for a different one.
-func checkPath(name string) error {
-	steps := strings.Split(name, "/")
-	switch {
-	case len(name) > maxPath, slices.ContainsFunc(steps, func(s string) bool { return len(s) > maxPathStep }):
-		return unsafePath(name[:60]+"…", "is too long")
-	case path.IsAbs(name) || slices.Contains(steps, ".."):
-		return unsafePath(name, "leaves the tree")
-	case path.Clean(name) != name || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool {
-		return r == '\\' || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
-	}):
-		return unsafePath(name, "is not plain text")
-	}
-	return nil
-}
-
-func unsafePath(name, reason string) error {
-	return problem.Refuse(problem.New("unsafe-path", "the path %q %s", name, reason).WithFix("rename or remove it in the source"))
+	return filename.Litter(name) || strings.EqualFold(name, archiveDigests)
 }
 
 // A tally counts a tree as it is read, so that one past the limits is refused

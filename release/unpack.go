@@ -18,6 +18,7 @@ import (
 
 	"github.com/ulikunitz/xz"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -143,7 +144,7 @@ func (u *unpacker) add(h *tar.Header, content io.Reader) error {
 	if base := path.Base(name); litter(base) && base != archiveDigests && filepath.IsLocal(name) {
 		return nil
 	}
-	if err := checkPath(name); err != nil {
+	if err := filename.Check(name); err != nil {
 		return err
 	}
 	if h.Typeflag == tar.TypeDir {
@@ -159,7 +160,7 @@ func (u *unpacker) add(h *tar.Header, content io.Reader) error {
 		h.Typeflag = tar.TypeReg
 		err = scratchWriter{}.Create(target, content, 0o600|fs.FileMode(h.Mode&0o100))
 	case tar.TypeSymlink:
-		if h.Linkname == "" || len(h.Linkname) > maxPath || path.IsAbs(h.Linkname) || !filepath.IsLocal(path.Join(path.Dir(name), h.Linkname)) {
+		if h.Linkname == "" || len(h.Linkname) > filename.MaxPath || path.IsAbs(h.Linkname) || !filepath.IsLocal(path.Join(path.Dir(name), h.Linkname)) {
 			return escapes(name)
 		}
 		err = os.Symlink(h.Linkname, target)

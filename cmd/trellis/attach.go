@@ -13,7 +13,7 @@ type attachCmd struct {
 	Agent   []string `aliases:"harness" placeholder:"NAME" predictor:"agent" help:"Agents to serve: the whole set at first, more of them later. Also spelled --harness."`
 	Release []string `sep:"none" placeholder:"REF" help:"Add a release, or replace the one of its name: an installed name, a folder, an archive or a git URL."`
 	With    []string `sep:"none" placeholder:"ITEM" help:"Take in an item, such as skill:pdf or check:commit-message. Globs work."`
-	Without []string `sep:"none" placeholder:"ITEM" help:"Leave out an item, such as release:standard or agent:pi."`
+	Without []string `sep:"none" placeholder:"ITEM" help:"Leave out an item, such as release:standard, agent:pi, or skill:pdf@codex for one agent."`
 	conflictFlag
 	Copy      *bool  `negatable:"" help:"Place copies instead of links, as a container needs."`
 	GitHooks  string `enum:",auto,config,shims" default:"" placeholder:"HOW" help:"How git calls Trellis: auto, config (git 2.54 on) or shims (older git too)."`

@@ -36,6 +36,8 @@ type cli struct {
 	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
 	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`
 	Probe   probeCmd   `cmd:"" help:"Watch the installed agents obey, against a scripted model."`
+	Onboard onboardCmd `cmd:"" help:"Import one agent's set-up, and give it to the others."`
+	Secrets secretsCmd `cmd:"" help:"Find credentials that lie in the open."`
 	Hook    hookCmd    `cmd:"" help:"Answer git and agents, or run a hook installer."`
 }
 

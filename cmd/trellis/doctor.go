@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/trellis/attach"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/probe"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
@@ -81,7 +82,7 @@ func (c *doctorCmd) all(ctx context.Context, a *app, home registry.Home) (err er
 	return a.report(c.judged(attach.AfterRepair(repaired.Report, fields.Report)), fields, func(out *printer) {
 		for _, m := range repaired.Groups {
 			if m.Result != nil && m.Result.Changed {
-				out.line("%s:", tilde(m.Group))
+				out.line("%s:", filename.Tilde(m.Group))
 				out.repairs(m.Result)
 			}
 		}

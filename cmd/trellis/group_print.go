@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/trellis/attach"
+	"example.com/trellis/internal/filename"
 )
 
 // listedSteps is how many steps are spelled out, outside a dry run.
@@ -141,7 +141,7 @@ func (p *printer) fleetStatus(fleet *attach.Fleet[attach.Status]) {
 		if !m.Valid {
 			health = count(len(m.Problems), "problem")
 		}
-		row := []string{tilde(m.Group), "-", health}
+		row := []string{filename.Tilde(m.Group), "-", health}
 		if st := m.Result; st != nil {
 			row = []string{row[0], strconv.Itoa(len(st.Worktrees)), health, strings.Join(st.Agents, ","), releaseList(st.Releases)}
 		}
@@ -176,7 +176,7 @@ func (p *printer) fleetResult(verb string, fleet *attach.Fleet[attach.Result]) {
 			}
 			maps.Copy(all.Reload, r.Reload)
 			for _, kept := range r.Kept {
-				all.Kept = append(all.Kept, tilde(m.Group)+"/"+kept)
+				all.Kept = append(all.Kept, filename.Tilde(m.Group)+"/"+kept)
 			}
 			for _, move := range r.Moves {
 				if !slices.ContainsFunc(moves, func(m attach.Move) bool {
@@ -186,7 +186,7 @@ func (p *printer) fleetResult(verb string, fleet *attach.Fleet[attach.Result]) {
 				}
 			}
 		}
-		rows = append(rows, []string{tilde(m.Group), outcome})
+		rows = append(rows, []string{filename.Tilde(m.Group), outcome})
 	}
 	p.table(rows)
 	p.line("%s: %d changed, %d unchanged, %d not done.", count(len(rows), "group"), changed, len(rows)-changed-failed, failed)
@@ -212,14 +212,6 @@ func releaseList(releases []attach.Release) string {
 		names[i] = r.Name + "@" + r.Version
 	}
 	return strings.Join(names, ", ")
-}
-
-// tilde shortens a path in the person's home folder.
-func tilde(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+"/") {
-		return "~" + strings.TrimPrefix(path, home)
-	}
-	return path
 }
 
 func isAre(n int) string {

@@ -20,6 +20,7 @@ type mcpCmd struct {
 	Serve  mcpServeCmd  `cmd:"" help:"Serve skills, memory, tasks and the gateway on stdio."`
 	Status mcpStatusCmd `cmd:"" help:"Connect to each server, and say what it offers."`
 	Auth   mcpAuthCmd   `cmd:"" help:"Sign in to a server that uses OAuth."`
+	Import mcpImportCmd `cmd:"" help:"Add the servers in a settings file to a source."`
 	Secret mcpSecretCmd `cmd:"" help:"Keep a variable in your private secrets file."`
 }
 

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/text"
 )
 
 const lineWidth = 80
@@ -99,10 +100,4 @@ func (p *printer) problems(label string, c colour, ps []problem.Problem) {
 	}
 }
 
-// count gives a number with its noun, such as "1 skill" or "3 skills".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return text.Count(n, noun) }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/trellis/attach"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/version"
 	"example.com/trellis/registry"
@@ -85,11 +86,11 @@ func (c *selfUninstallCmd) Run(ctx context.Context, a *app) error {
 		out.fleetResult("Detached", fleet)
 		switch {
 		case len(fleet.Problems) > 0:
-			out.line("%s stays, since not every group could be detached.", tilde(string(home)))
+			out.line("%s stays, since not every group could be detached.", filename.Tilde(string(home)))
 		case c.DryRun:
-			out.line("Would remove %s.", tilde(string(home)))
+			out.line("Would remove %s.", filename.Tilde(string(home)))
 		default:
-			out.line("Removed %s.", tilde(string(home)))
+			out.line("Removed %s.", filename.Tilde(string(home)))
 		}
 	})
 }

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"example.com/trellis/internal/filename"
 )
 
 // An Adapter describes one agent.
@@ -47,6 +49,8 @@ type Adapter struct {
 	renderInstructions func(r *renderer, text string) (placed bool)
 	// servers says how the agent's configuration spells an MCP server.
 	servers mcpFormat
+	// layout says where the agent keeps what a person has given it.
+	layout func(*outline, Adapter)
 	// reload says how an open session comes to see a change.
 	reload string
 	// activity says whether the agent runs the hooks that were found at a site.
@@ -119,9 +123,7 @@ func (a Adapter) UserDir() string {
 // joined elements.
 func envDir(variable string, elem ...string) string {
 	if dir := os.Getenv(variable); dir != "" {
-		if abs, err := filepath.Abs(dir); err == nil {
-			return abs
-		}
+		return filename.Resolve(dir) // the engine writes through no link
 	}
 	return filepath.Join(elem...)
 }

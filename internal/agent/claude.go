@@ -25,6 +25,7 @@ func claude() Adapter {
 		renderInstructions: claudeInstructions,
 		renderContent:      claudeContent,
 		servers:            claudeServers(),
+		layout:             claudeLayout,
 		reload:             "checks apply at once; start a new session for instructions and skills",
 		Headless:           claudeHeadless(),
 		activity:           claudeActivity,
@@ -144,4 +145,24 @@ func claudeActivity(s site) Active {
 	}
 	// No session gets past that question without hooks, and -p does not ask it.
 	return on(TrustUnasked, "checks are active once a session has started")
+}
+
+func claudeLayout(p *outline, a Adapter) {
+	p.Commands, p.Memory, p.State = p.in("commands"), p.in("memory"), claudeState(a)
+	p.Settings = p.in("settings.json", "settings.local.json")
+	p.Behaviour["permissions"], p.Behaviour["env"], p.Behaviour["enabledPlugins"] = permissionsKind, environmentKind, "plugins"
+	p.Instructions = append(p.in("CLAUDE.md"), p.matching("rules/**/*.md")...)
+	if p.user {
+		p.Memory, p.Logins = append(p.Memory, p.matching("projects/*/memory")...), p.in(".credentials.json")
+		return
+	}
+	p.Servers, p.Private = p.atTop(".mcp.json"), p.atTop("CLAUDE.local.md")
+	rest := p.Instructions
+	p.Instructions = nil
+	if sizeOf(p.dir, "CLAUDE.md")+sizeOf(p.top, "CLAUDE.local.md") > 0 {
+		p.Instructions, p.Hidden = p.atTop("CLAUDE.md"), p.atTop("AGENTS.md")
+	} else {
+		p.readsFirst(p.atTop("CLAUDE.md", "AGENTS.md")...)
+	}
+	p.Instructions = append(p.Instructions, rest...)
 }

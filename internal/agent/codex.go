@@ -24,6 +24,7 @@ func codex() Adapter {
 		renderInstructions: codexInstructions,
 		renderContent:      codexContent,
 		servers:            codexServers(),
+		layout:             codexLayout,
 		reload:             "type /new, or restart it",
 		Headless:           codexHeadless(),
 		activity:           codexActivity,
@@ -148,4 +149,13 @@ stream_max_retries = 0
 			return []string{"SCRIPTED_KEY=none"}, append(args, s.Prompt)
 		},
 	}
+}
+
+func codexLayout(p *outline, _ Adapter) {
+	p.readsFirst(p.atTop("AGENTS.override.md", "AGENTS.md")...)
+	p.Commands, p.Memory, p.Logins = p.in("prompts"), p.in("memories"), p.in("auth.json", ".credentials.json")
+	p.Servers, p.Settings = p.in("config.toml"), p.in("hooks.json")
+	p.Behaviour["approval_policy"], p.Behaviour["sandbox_mode"] = permissionsKind, permissionsKind
+	p.Behaviour["shell_environment_policy"], p.Behaviour["developer_instructions"] = environmentKind, "setting"
+	p.code(permissionsKind, "rules")
 }

@@ -29,6 +29,7 @@ func gemini() Adapter {
 		renderInstructions: geminiInstructions,
 		renderContent:      geminiContent,
 		servers:            geminiServers(),
+		layout:             geminiLayout,
 		reload:             "restart it",
 		Headless:           geminiHeadless(),
 		activity:           geminiActivity,
@@ -207,4 +208,13 @@ func geminiActivity(s site) Active {
 		return on(Trusted, "checks are active")
 	}
 	return on(Trusted, rootOnly)
+}
+
+func geminiLayout(p *outline, a Adapter) {
+	p.Instructions = p.atTop(geminiContextFiles(a.UserDir())...)
+	p.Commands, p.Servers, p.Logins = p.in("commands"), p.in("settings.json"), p.in("oauth_creds.json", "mcp-oauth-tokens.json")
+	p.Behaviour["tools"] = permissionsKind
+	p.code(permissionsKind, "policies")
+	p.code(environmentKind, ".env")
+	p.code("plugins", "extensions")
 }

@@ -40,13 +40,13 @@ func (r routes) byHook() routes { return routes{Unsurfaced: append(r.Unsurfaced,
 func (r *renderer) renderInstructions() {
 	parts := r.InstructionParts
 	if parts == nil {
-		parts = []string{r.Instructions}
+		parts = []Part{{Text: r.Instructions}}
 	}
 	var own routes
 	given := r.agent.routesIn(r.User)
-	for _, part := range parts {
-		switch part = strings.TrimSpace(part); {
-		case part == "" || own.has(part):
+	for _, p := range parts {
+		switch part := strings.TrimSpace(p.Text); {
+		case part == "" || own.has(part) || !(Item{Agents: p.Agents}).isFor(r.agent.Name):
 		case given.has(part):
 			own.Unsurfaced = append(own.Unsurfaced, part)
 		default:

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/surface"
@@ -20,6 +21,7 @@ func kimi() Adapter {
 		renderInstructions: kimiInstructions,
 		renderContent:      kimiContent,
 		servers:            kimiServers(),
+		layout:             kimiLayout,
 		reload:             "restart it",
 		Headless:           kimiHeadless(),
 		UserHooks:          true,
@@ -133,4 +135,10 @@ max_context_size = 200000
 			}, []string{"-p", s.Prompt}
 		},
 	}
+}
+
+func kimiLayout(p *outline, _ Adapter) {
+	p.Instructions = slices.Compact(append(p.atTop("AGENTS.md"), p.in("AGENTS.md")...))
+	p.Servers, p.Settings = p.in("mcp.json"), p.in("config.toml")
+	p.Behaviour["permission"] = permissionsKind
 }

@@ -23,6 +23,7 @@ func kiro() Adapter {
 		renderInstructions: kiroInstructions,
 		renderContent:      kiroContent,
 		servers:            kiroServers(),
+		layout:             kiroLayout,
 		reload:             "start a new session",
 		activity: func(site) Active {
 			return unsure(TrustUnknown, problem.New("agent-unverified", "Kiro's hooks follow its published format, and were never seen to run"))
@@ -106,4 +107,10 @@ func kiroAnswer(c Call, r Reply) Output {
 		return printed(hookOutput{Decision: "block", Reason: r.Block})
 	}
 	return Output{Stdout: r.forModel(), Stderr: r.Notice}
+}
+
+func kiroLayout(p *outline, _ Adapter) {
+	p.Instructions = append(p.atTop("AGENTS.md"), p.matching("steering/*.md")...)
+	p.Commands, p.Servers = p.in("prompts"), p.in("settings/mcp.json")
+	p.code(hooksKind, "hooks")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/text"
 )
 
@@ -41,16 +42,6 @@ func (r *renderer) compatible(name string, theirs personalServer, e mcpEntry) bo
 	return slices.Contains(r.Servers.UserLevel, name) || theirs.target() == ours.target() || theirs.target() == r.Servers.Definitions[name].Target()
 }
 
-// fromHome shortens a path in the person's home.
-func fromHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil {
-		if rel, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rel) {
-			return "~/" + filepath.ToSlash(rel)
-		}
-	}
-	return path
-}
-
 // personalJSON reads the first of these files in the agent's home folder that
 // has any servers. A file that is absent or broken has none.
 func personalJSON(files ...string) func(*renderer) (string, map[string]personalServer) {
@@ -64,10 +55,10 @@ func personalJSON(files ...string) func(*renderer) (string, map[string]personalS
 			}
 			path := filepath.Join(r.agent.UserDir(), file)
 			if readJSON(path, &usual); len(usual.Servers) > 0 {
-				return fromHome(path), usual.Servers
+				return filename.Tilde(path), usual.Servers
 			}
 			if readJSON(path, &opencode); len(opencode.Servers) > 0 {
-				return fromHome(path), opencode.Servers
+				return filename.Tilde(path), opencode.Servers
 			}
 		}
 		return "", nil
@@ -88,7 +79,7 @@ func claudePersonal(r *renderer) (string, map[string]personalServer) {
 	servers := map[string]personalServer{}
 	maps.Copy(servers, state.Servers)
 	maps.Copy(servers, state.Projects[r.Servers.Checkout].Servers)
-	return fromHome(path), servers
+	return filename.Tilde(path), servers
 }
 
 func codexPersonal(r *renderer) (string, map[string]personalServer) {
@@ -98,5 +89,5 @@ func codexPersonal(r *renderer) (string, map[string]personalServer) {
 	path := filepath.Join(r.agent.UserDir(), "config.toml")
 	data, _ := os.ReadFile(path)
 	_ = toml.Unmarshal([]byte(text.Decode(data)), &config) // Codex itself reports a broken file
-	return fromHome(path), config.Servers
+	return filename.Tilde(path), config.Servers
 }

@@ -26,6 +26,7 @@ func opencode() Adapter {
 		renderHooks:      opencodeHooks,
 		renderContent:    opencodeContent,
 		servers:          opencodeServers(),
+		layout:           opencodeLayout,
 		reload:           "restart it",
 		Headless:         opencodeHeadless(),
 		activity:         func(site) Active { return on(TrustUnasked, "checks are active") },
@@ -139,4 +140,20 @@ func opencodeHeadless() *Headless {
 			}, []string{"run", "--title=probe", s.Prompt}
 		},
 	}
+}
+
+func opencodeLayout(p *outline, _ Adapter) {
+	fallback := p.atTop("CLAUDE.md")
+	if p.user {
+		fallback = below(p.top, ".claude/CLAUDE.md")
+	}
+	p.readsFirst(append(p.atTop("AGENTS.md"), fallback...)...)
+	p.Subagents, p.Commands = p.in("agents", "agent"), p.in("commands", "command")
+	p.Servers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(
+		p.in("opencode.json", "opencode.jsonc"), p.atTop("opencode.json", "opencode.jsonc")))))
+	p.Behaviour["permission"], p.Behaviour["plugin"] = permissionsKind, hooksKind
+	for _, key := range []string{"instructions", "agent", "command"} {
+		p.Behaviour[key] = "setting"
+	}
+	p.code(hooksKind, "plugins", "plugin")
 }

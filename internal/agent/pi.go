@@ -25,6 +25,7 @@ func pi() Adapter {
 		renderHooks:      func(r *renderer) { r.bridge("extensions/trellis.ts", bridges.Pi()) },
 		renderContent:    piContent,
 		servers:          piServers(),
+		layout:           piLayout,
 		reload:           "type /reload, or restart it",
 		Headless:         piHeadless(),
 		activity:         piActivity,
@@ -135,4 +136,12 @@ func piActivity(s site) Active {
 		return on(Trusted, rootOnly)
 	}
 	return untrustedFolder("pi", "start `pi` here and type /trust")
+}
+
+func piLayout(p *outline, _ Adapter) {
+	p.readsFirst(p.atTop("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")...)
+	p.Instructions = append(p.Instructions, p.in("APPEND_SYSTEM.md")...)
+	p.Subagents, p.Commands, p.RunsValues = nil, p.in("prompts"), true
+	p.Servers, p.Settings, p.Logins = p.in("mcp.json"), p.in("settings.json"), p.in("auth.json", "mcp-auth.json")
+	p.code(hooksKind, "extensions")
 }

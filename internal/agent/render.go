@@ -19,7 +19,7 @@ type Content struct {
 	// Instructions is the text that is also at instructions.md in the generation.
 	Instructions string
 	// InstructionParts are the same text by release. Nil means that it is one.
-	InstructionParts []string
+	InstructionParts []Part
 	// User is the user level's generation, if a group may rely on it: what that
 	// tells an agent already, the group's surfaces do not repeat.
 	User *registry.Generation
@@ -29,6 +29,12 @@ type Content struct {
 	// Events are those that some check listens to. They decide which
 	// limitations matter, and never which hooks are set: those do not change.
 	Events []event.Kind
+}
+
+// A Part is the instructions of one release.
+type Part struct {
+	Text   string
+	Agents []string // who gets it; nil is everyone
 }
 
 // An Item is one skill, subagent or command.

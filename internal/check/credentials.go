@@ -2,13 +2,19 @@ package check
 
 import (
 	"io"
+	"sync"
 
 	"example.com/trellis/internal/problem"
 )
 
+// pieces spares each of many small files an allocation larger than itself.
+var pieces = sync.Pool{New: func() any { return new([pieceSize]byte) }}
+
 // Credentials returns what the secrets check would find in a whole new file.
 func Credentials(path string, content io.Reader) ([]problem.Problem, error) {
-	found, err := scanFile(content, make([]byte, pieceSize))
+	piece := pieces.Get().(*[pieceSize]byte)
+	defer pieces.Put(piece)
+	found, err := scanFile(content, piece[:])
 	var problems []problem.Problem
 	for _, m := range found.secrets {
 		problems = append(problems, m.asSecret().At(path))

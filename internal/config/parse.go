@@ -41,19 +41,24 @@ func Parse(path string, data []byte) (File, problem.Report, error) {
 	return f, report, nil
 }
 
+// Dir is the folder of the person's own settings, or "" if they have no home.
+func Dir() string {
+	// The XDG specification has a relative value ignored.
+	if dir := os.Getenv("XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "trellis")
+	} else if home := os.Getenv("HOME"); home != "" {
+		return filepath.Join(home, ".config", "trellis")
+	}
+	return ""
+}
+
 // Defaults reads the person's defaults, and says where they are or would be.
 // With no such file, it returns the zero File.
 func Defaults() (file File, path string, r problem.Report, err error) {
-	// The XDG specification has a relative value ignored.
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(dir) {
-		home := os.Getenv("HOME")
-		if home == "" {
-			return File{}, "", r, nil
-		}
-		dir = filepath.Join(home, ".config")
+	if Dir() == "" {
+		return File{}, "", r, nil
 	}
-	path = filepath.Join(dir, "trellis", "config.json")
+	path = filepath.Join(Dir(), "config.json")
 	if absent(path) {
 		return File{}, path, r, nil
 	}

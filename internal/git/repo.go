@@ -154,3 +154,12 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// Worktree is Find for a command that needs checked-out files.
+func Worktree(dir string) (Repo, error) {
+	repo, err := Find(dir)
+	if err == nil && repo.Root == "" {
+		err = problem.Unable(problem.New("no-worktree", "this repository has no files checked out here").WithFix("run the command in one of its worktrees"))
+	}
+	return repo, err
+}

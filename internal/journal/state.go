@@ -124,14 +124,15 @@ func (t Tree) Paths() []string {
 func (t Tree) Digest() string {
 	h := sha256.New()
 	for _, name := range t.Paths() {
-		if s := t[name]; !litter(name) {
+		if s := t[name]; !Ignores(name) {
 			_, _ = fmt.Fprintf(h, "%q %s %t %d\n%s", name, s.Type, s.Type == File && s.Mode&0o100 != 0, len(s.Content), s.Content)
 		}
 	}
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
-func litter(name string) bool {
+// Ignores reports whether a tree's digest leaves out the path.
+func Ignores(name string) bool {
 	base := path.Base(name)
 	return base == ".DS_Store" || base == "__pycache__" ||
 		path.Ext(base) == ".pyc" && path.Base(path.Dir(name)) == "__pycache__"

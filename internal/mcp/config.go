@@ -85,6 +85,14 @@ func (c Config) upstream(name string, s Server) Upstream {
 	return Upstream{Name: name, Server: s, ServerSettings: c.Settings.Servers[name], Private: slices.ContainsFunc(s.Variables(), private)}
 }
 
+// Confine keeps a server from all but the given agents.
+func (c *Config) Confine(name string, agents []string) {
+	narrow := ServerSettings{Scope: Scope{slices.DeleteFunc(append([]string{}, agents...), func(agent string) bool {
+		return !c.Settings.Servers[name].Admits(agent)
+	})}}
+	c.Settings = Settings{Servers: map[string]ServerSettings{name: narrow}}.Over(c.Settings)
+}
+
 // Upstreams returns every server in the plan, direct or mounted.
 func (p Plan) Upstreams() []Upstream { return slices.Concat(p.Direct, p.Mounted) }
 

@@ -78,9 +78,9 @@ func unsaveable(name string, err error) problem.Problem {
 
 func trackedPath(w surface.Surface, obstacle string) problem.Problem {
 	if obstacle != w.Path {
-		return problem.New("tracked", "the project tracks this as a file, link or submodule, so nothing is placed below it").At(obstacle)
+		return problem.New("tracked", "git tracks this as a file, link or submodule, so nothing is placed below it").At(obstacle)
 	}
-	return problem.New("tracked", "the project tracks this path, so it does not get Trellis's %s", purpose(w)).At(obstacle)
+	return problem.New("tracked", "git tracks this path, so it does not get Trellis's %s", purpose(w)).At(obstacle)
 }
 
 func skipped(w surface.Surface) problem.Problem {

@@ -1,0 +1,84 @@
+package onboard
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/trellis/internal/settings"
+	"example.com/trellis/internal/skill"
+	"example.com/trellis/internal/surface"
+)
+
+// maxImports is how deep one file of instructions may pull in others.
+const maxImports = 5
+
+var (
+	importLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@(\S+\.md)[ \t]*$`) })
+	// sometimes matches the frontmatter of a rule that is not always loaded.
+	sometimes = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^(paths:|inclusion:\s*"?(fileMatch|manual|auto))`)
+	})
+)
+
+func (v *survey) findInstructions() {
+	for _, path := range slices.Concat(v.layout.Instructions, v.layout.Private) {
+		if !exists(path) || v.placed(path) {
+			continue
+		}
+		name := filepath.Base(path)
+		if slices.ContainsFunc(v.items, func(i *Item) bool { return i.Kind == instructionsKind && i.Name == name }) {
+			name = filepath.Base(filepath.Dir(path)) + "-" + name
+		}
+		item := v.add(instructionsKind, name, path)
+		front, body := skill.Split(v.personsOwn(item, path))
+		item.text = strings.TrimSpace(v.inline(item, filepath.Dir(path), body, 0))
+		item.digest = digestOf(item.text)
+		switch {
+		case len(item.report.Problems) > 0:
+		case item.text == "":
+			v.items = v.items[:len(v.items)-1]
+		case sometimes().MatchString(front):
+			item.optional = "it applies only to some files, and would apply to all"
+		case slices.Contains(v.layout.Private, path):
+			item.optional = "it is private to you"
+		}
+	}
+	for _, path := range v.layout.Hidden {
+		if exists(path) && !v.placed(path) {
+			v.add(instructionsKind, filepath.Base(path), path).leaveOut("another file keeps the agent from reading it")
+		}
+	}
+}
+
+// personsOwn reads a file without the block that Trellis may have put there.
+func (v *survey) personsOwn(item *Item, path string) []byte {
+	data, _, _ := v.read(item, path)
+	if o := v.owned(path); o.Kind == surface.Block {
+		if own, err := settings.Edit(o.Kind, data, nil, o.Entries, nil); err == nil {
+			return own
+		}
+	}
+	return data
+}
+
+// inline puts the text of a file in place of a line that imports it, as
+// "@notes.md" does. Most agents would not follow that, nor find the file.
+func (v *survey) inline(item *Item, dir, body string, depth int) string {
+	return importLine().ReplaceAllStringFunc(body, func(line string) string {
+		path := strings.TrimSpace(line[1:])
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			path = filepath.Join(os.Getenv("HOME"), rest)
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if depth == maxImports || !exists(path) {
+			return line
+		}
+		_, imported := skill.Split(v.personsOwn(item, path))
+		return strings.TrimSpace(v.inline(item, filepath.Dir(path), imported, depth+1))
+	})
+}

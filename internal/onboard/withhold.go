@@ -1,0 +1,92 @@
+package onboard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/mcp/dialect"
+	"example.com/trellis/internal/problem"
+)
+
+// withhold returns what each agent has of its own already, and so must not get a
+// second time, as --without takes it. An exact copy is not among that: the
+// engine backs it up and links it.
+func (r *run) withhold(s *source, items []*Item, releaseName string) (rules []string) {
+	imported, servers := map[string]*Item{}, map[string]string{}
+	for _, item := range items {
+		if _, ok := s.stamps[item.id()]; ok && item.Outcome != LeftOut && item.Kind != instructionsKind && s.holding(item) != "" {
+			imported[item.id()] = item
+		}
+	}
+	secrets := maps.Clone(s.held)
+	maps.Copy(secrets, s.moved)
+	for name, server := range s.servers {
+		servers[dialect.Identity(server, secrets)] = name
+	}
+	for _, name := range r.served {
+		a, _ := agent.Get(name)
+		var texts []string
+		for _, own := range r.holdings(name) {
+			item, twin := imported[own.id()], ""
+			if own.server != nil {
+				twin = servers[dialect.Identity(own.server.Definition, own.server.Secrets)]
+			}
+			switch {
+			case own.placed || own.Kind == memoryKind || own.digest == "" || own.server != nil && own.optional != "":
+			case own.Kind == instructionsKind:
+				texts = append(texts, own.digest)
+			case twin != "":
+				rules = append(rules, serverKind+":"+twin+"@"+name)
+			case item == nil || name != s.origin && own.digest != item.digest: // a namesake is a conflict
+			case own.exact && own.digest == s.holding(item) && slices.Contains(r.choice.Agents, name) &&
+				a.Adopts(r.site.root, own.Kind, own.Name, own.path):
+			default:
+				rules = append(rules, own.id()+"@"+name)
+			}
+		}
+		if s.allInstructionsAmong(texts) {
+			rules = append(rules, instructionsKind+":"+releaseName+"@"+name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(rules)))
+}
+
+// allInstructionsAmong reports whether instructions were imported, and each piece
+// has one of the digests. To get a piece twice is better than to miss another.
+func (s *source) allInstructionsAmong(digests []string) (all bool) {
+	for _, stamps := range s.Imported {
+		for id, piece := range stamps {
+			if !strings.HasPrefix(id, instructionsKind+":") {
+				continue
+			} else if !slices.Contains(digests, piece.Digest) {
+				return false
+			}
+			all = strings.TrimSpace(s.instructions) != ""
+		}
+	}
+	return all
+}
+
+// ownKept tells which agents go on with their own copies.
+func ownKept(rules []string) (notes []problem.Problem) {
+	byAgent := map[string][]string{}
+	for _, rule := range rules {
+		id, name, _ := strings.Cut(rule, "@")
+		if strings.HasPrefix(id, instructionsKind) {
+			id = instructionsKind
+		}
+		byAgent[name] = append(byAgent[name], id)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byAgent)) {
+		ids := byAgent[name]
+		if len(ids) > 4 {
+			ids = append(ids[:3:3], fmt.Sprintf("%d more", len(ids)-3))
+		}
+		notes = append(notes, problem.New("own-copy", "%s keeps its own %s, so edits of those in the source will not reach it", name, strings.Join(ids, ", ")).
+			WithFix("to follow the source, remove its own and run `trellis onboard` again"))
+	}
+	return notes
+}
