@@ -63,7 +63,7 @@ func (h Home) Launcher() string { return h.Path("bin", "trellis") }
 // these and nothing else, so a package that adds to the home adds to this list.
 func Contents() []string {
 	return []string{
-		"bin/trellis", "groups", "user", "releases", "locks",
+		"bin/trellis", "groups", "user", "releases", "locks", CatalogsFolder, "evaluations",
 		"allowances", "log.jsonl", "log.1.jsonl", "memory", "oauth", "onboard", "probes", "secrets.json", "notes",
 	}
 }

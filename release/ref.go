@@ -60,18 +60,44 @@ func parseRef(text, dir string) (ref, error) {
 	return parsePath(text, dir)
 }
 
-func parsePath(text, dir string) (ref, error) {
-	path := text
-	if rest, ok := strings.CutPrefix(text, "~/"); ok { // no shell expands it in a settings file
+// Repository reads the address of a git repository, which may end in #REVISION,
+// by the rules for a REF. A path starts at dir, and need not exist.
+func Repository(text, dir string) (place, revision string, err error) {
+	bad := problem.Refuse(problem.New("bad-ref", "%q is not the address of a git repository", secret.Mask(text)).
+		WithFix("give a URL or a folder, and after # at most a branch"))
+	if text == "" || strings.HasPrefix(text, "-") || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", "", bad
+	}
+	var at ref
+	if hasHost(text) {
+		at, err = parseURL(text)
+	} else {
+		path, fragment, _ := strings.Cut(text, "#")
+		if path, err = absolute(path, dir); err == nil {
+			at, err = parseGit(path, fragment)
+		}
+	}
+	if err == nil && (at.kind != gitRef || at.subfolder != "") {
+		err = bad
+	}
+	return at.place, at.revision, err
+}
+
+func absolute(path, dir string) (string, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok { // no shell expands it in a settings file
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return ref{}, err
+			return "", err
 		}
 		path = filepath.Join(home, rest)
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	path, err := filepath.Abs(path)
+	return filepath.Abs(path)
+}
+
+func parsePath(text, dir string) (ref, error) {
+	path, err := absolute(text, dir)
 	if err != nil {
 		return ref{}, err
 	}
