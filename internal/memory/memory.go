@@ -13,6 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/mcp"
@@ -130,6 +131,10 @@ func (s Store) List(only ...Scope) (notes []Note, skipped []problem.Problem) {
 			}
 			for _, e := range entries {
 				name, ok := strings.CutSuffix(e.Name(), ".md")
+				if validName(name) && (e.IsDir() || !ok && strings.EqualFold(filepath.Ext(name), ".md")) {
+					skipped = append(skipped, problem.New("memory-misplaced", "a note must be a file NAME.md at the top of its folder").
+						At(s.show(filepath.Join(dir, e.Name()))).WithFix("move or rename it"))
+				}
 				if !ok || !validName(name) || e.IsDir() || seen[name] {
 					continue
 				}
@@ -210,19 +215,31 @@ func parse(data []byte) (Note, error) {
 	description, _ := skill.Describe("", data)
 	first, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
 	n := Note{Text: text.Decode(data), Description: oneLine(cmp.Or(description, strings.TrimLeft(first, "#-* ")))}
-	if !strings.Contains("\n"+front, "\nagents:") {
+	if !slices.ContainsFunc(strings.Split(front, "\n"), namesAgents) {
 		return n, nil
 	}
 	var fields struct {
 		Agents []string `yaml:"agents"`
 	}
-	if err := yaml.Unmarshal([]byte(front), &fields); err != nil {
+	if err := yaml.Unmarshal([]byte(front), &fields); err != nil || fields.Agents == nil {
 		// To show it to all could be just what its author meant to prevent.
 		return Note{}, problem.Refuse(problem.New("memory-frontmatter", "cannot tell from its frontmatter which agents this note is for").
 			WithFix("write a list, as in `agents: [a, b]`, and quote any value that holds a colon"))
 	}
+	// One unknown name may be a newer Trellis's. With no known one, nobody would ever see the note.
+	if known := agent.Names(); len(fields.Agents) > 0 && !slices.ContainsFunc(fields.Agents, func(a string) bool { return slices.Contains(known, a) }) {
+		return Note{}, problem.Refuse(problem.Unknown("agent", fields.Agents[0], known))
+	}
 	n.agents = fields.Agents
 	return n, nil
+}
+
+// namesAgents reports whether a line of frontmatter means to set "agents",
+// however it spells that.
+func namesAgents(line string) bool {
+	key, _, found := strings.Cut(line, ":")
+	key = strings.ToLower(strings.Trim(strings.TrimRight(key, " \t"), `"'`))
+	return found && (key == "agents" || key == "agent")
 }
 
 // oneLine makes text fit one line of the index.

@@ -53,7 +53,7 @@ func TestScopes(t *testing.T) {
 		"app/.trellis/memory/theirs.md":     "---\nagents: [codex]\n---\nHidden.\n",
 		"app/.trellis/memory/unsure.md":     "---\nagents: [pi\n---\nHidden.\n",
 		"app/.git/trellis/memory/deploy.md": "\n# My   cluster\nText.\n",
-		"generation/memory/style.md":        "---\nagents: [pi]\n---\nShort names.\n",
+		"generation/memory/style.md":        "---\nagents: [pi, future]\n---\nShort names.\n",
 		"generation/memory/private-keys.md": "Hidden.\n",
 		"home/memory/editor.md":             "",
 	})
@@ -77,6 +77,23 @@ func TestScopes(t *testing.T) {
 	}
 	if n, err := s.Read("deploy.md", Local); err != nil || !strings.HasSuffix(n.Text, "Text.\n") {
 		t.Errorf("got %+v, %v", n, err)
+	}
+}
+
+// A slip neither shows a note to the wrong agent, nor hides it without a word.
+func TestSlipsAreReported(t *testing.T) {
+	for _, c := range []struct{ file, text, code string }{
+		{"a.md", "---\nAgents: [codex]\n---\n", "memory-frontmatter"},
+		{"a.md", "---\nagent: codex\n---\n", "memory-frontmatter"},
+		{"a.md", "---\nagents:\n---\n", "memory-frontmatter"},
+		{"a.md", "---\n\"agents\" : [cluade]\n---\n", "unknown-agent"},
+		{"a.MD", "Text.", "memory-misplaced"},
+		{"topic/a.md", "Text.", "memory-misplaced"},
+	} {
+		notes, skipped := newStore(t, map[string]string{"home/memory/" + c.file: c.text}).List()
+		if len(notes) > 0 || len(skipped) != 1 || skipped[0].Code != c.code {
+			t.Errorf("%s with %q gave %q and %v, want %s", c.file, c.text, summary(notes), skipped, c.code)
+		}
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Doc is the text of one item. A word counts most in the name.
@@ -101,7 +103,7 @@ func terms(query string) []string {
 // words splits text into stems. A word in camel case gives itself and its
 // parts, and scripts written without spaces give each character.
 func words(text string) (out []string) {
-	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }) {
+	for field := range strings.FieldsFuncSeq(norm.NFKC.String(text), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }) {
 		start, last := 0, rune(0)
 		for i, r := range field {
 			if i > 0 && (unicode.IsLower(last) && unicode.IsUpper(r) || unspaced(last) || unspaced(r)) {

@@ -24,6 +24,7 @@ func TestSearch(t *testing.T) {
 		"conf":                  "merge-conflicts",
 		"review a change":       "code-review listPullRequests",
 		"ÜBERSETZEN":            "übersetzen",
+		"u\u0308bersetzen":      "übersetzen", // as macOS spells it
 		"翻訳":                    "übersetzen",
 		"kubernetes":            "",
 		"?!":                    "",
