@@ -14,7 +14,7 @@ import (
 const File = "mcp.json"
 
 // Parse reads an mcp.json. What is wrong is a refusal. The report names the keys
-// that have no effect.
+// that have no effect, and likely slips.
 func Parse(path string, data []byte) (map[string]Server, problem.Report, error) {
 	var file struct {
 		Servers map[string]struct {
@@ -32,6 +32,9 @@ func Parse(path string, data []byte) (map[string]Server, problem.Report, error) 
 		s := file.Servers[name]
 		for _, p := range append(CheckName(name), s.Check(name)...) {
 			faults = append(faults, p.At(path).OnLine(schema.Line(data, "mcpServers", name)))
+		}
+		for _, p := range s.Slips(name) {
+			report.Limit(p.At(path).OnLine(schema.Line(data, "mcpServers", name)))
 		}
 		s.Disabled = s.Disabled || s.Enabled != nil && !*s.Enabled
 		if s.Type != SSE {
@@ -64,8 +67,34 @@ func (s Server) Check(name string) (ps []problem.Problem) {
 		invalid(`has a "url" that is not an http or https address`, "write it like https://example.com/mcp")
 	}
 	s.Map(func(field, value string) string {
-		if strings.Contains(value, "${env:") || strings.Contains(value, "${input:") {
-			invalid("has an editor's kind of reference in "+field, "write it as ${NAME}")
+		for _, form := range [][2]string{
+			{"${env:", "write it as ${NAME}"}, {"${input:", "write it as ${NAME}"}, {"${userHome}", "write it as ${HOME}"},
+			{"${workspaceFolder}", `write a path from the top of the worktree, such as "."`},
+		} {
+			if strings.Contains(value, form[0]) {
+				invalid("has an editor's kind of reference in "+field, form[1])
+			}
+		}
+		return value
+	})
+	return ps
+}
+
+// Slips finds values that only a shell would make sense of. None is involved,
+// so the server gets them as text, which is seldom what was meant.
+func (s Server) Slips(name string) (ps []problem.Problem) {
+	slip := func(what, fix string) {
+		ps = append(ps, problem.New("mcp-shell-syntax", "MCP server %q has %s, which no shell will expand", name, what).WithFix("%s", fix))
+	}
+	s.Map(func(field, value string) string {
+		variable, bare := strings.CutPrefix(strings.TrimPrefix(value, "Bearer "), "$")
+		switch {
+		case bare && IsVariable(variable) && variable == strings.ToUpper(variable):
+			slip("a $NAME without braces in its "+field, "write it as ${NAME}")
+		case strings.HasPrefix(value, "~/") && (field == "command" || field == "cwd"):
+			slip("a ~ in its "+field, "write it as ${HOME}")
+		case field == "command" && strings.Contains(Expand(value, func(Ref) string { return "" }), " -"):
+			slip("a whole command line as its command", `"command" is one program: move its arguments to "args"`)
 		}
 		return value
 	})

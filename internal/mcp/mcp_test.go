@@ -30,6 +30,7 @@ func TestParse(t *testing.T) {
 		`"a": {"url": "https://x", "env": {"A": "b"}}`:   "cannot apply",
 		`"a": {"url": "example.com/mcp"}`:                "not an http or https address",
 		`"a": {"command": "x", "args": ["${env:HOME}"]}`: "editor's kind of reference in args",
+		`"a": {"command": "${workspaceFolder}/x"}`:       "editor's kind of reference in command",
 		`"a": {"command": "x", "env": {"PORT": 80}}`:     "PORT",
 		`"trellis": {"command": "x"}`:                    "Trellis's own",
 		`"a__b": {"command": "x"}`:                       "cannot use",
@@ -38,6 +39,21 @@ func TestParse(t *testing.T) {
 	} {
 		if _, _, err := Parse(File, []byte(`{"mcpServers": {`+servers+`}}`)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %s", servers, err, want)
+		}
+	}
+}
+
+func TestSlips(t *testing.T) {
+	for server, want := range map[string]string{
+		`{"command": "x", "env": {"A": "$TOKEN"}}`:                  "without braces in its env",
+		`{"url": "https://x", "headers": {"A": "Bearer $TOKEN"}}`:   "without braces in its headers",
+		`{"command": "~/bin/x"}`:                                    "a ~ in its command",
+		`{"command": "npx -y x"}`:                                   "a whole command line",
+		`{"command": "/My Tools/sh", "args": ["-c", "x $A", "$5"]}`: "",
+	} {
+		_, report, err := Parse(File, []byte(`{"mcpServers": {"a": `+server+`}}`))
+		if got := report.Limitations; err != nil || len(got) != min(len(want), 1) || want != "" && !strings.Contains(got[0].Message, want) {
+			t.Errorf("%s gave %v, %v, want %q", server, got, err, want)
 		}
 	}
 }
