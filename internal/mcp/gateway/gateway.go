@@ -126,7 +126,7 @@ func (g *Gateway) Retry() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, u := range g.upstreams {
-		u.revive()
+		u.revive().trouble.Store(nil)
 	}
 }
 

@@ -176,7 +176,7 @@ func TestBadUpstreamsSpareTheRest(t *testing.T) {
 	}, got); diff != "" {
 		t.Error(diff)
 	}
-	c.expect("dead__any", `"dead"`, "exit status 2", "no config", "fix: run `sh -c")
+	c.expect("dead__any", `"dead"`, "exit status 2", "no config", "fix: run its command")
 	c.expect("absent__any", `move its arguments to "args"`)
 	c.expect("unset__any", "trellis mcp secret TEST_UNSET")
 }

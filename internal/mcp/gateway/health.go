@@ -53,6 +53,8 @@ func (g *Gateway) Health() []Health {
 		}
 		if closed(u.link.ended) {
 			h.State, h.Problem = Failed, &u.link.failure
+		} else if p := u.link.trouble.Load(); p != nil {
+			h.State, h.Problem = Failed, p
 		} else if closed(u.link.settled) {
 			h.State = Ready
 		}

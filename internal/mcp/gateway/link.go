@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -44,6 +45,9 @@ type link struct {
 	session *sdk.ClientSession // nil if the link failed
 
 	failure problem.Problem // set before ended is closed
+	// trouble is why the last request did not get through, on a link that lives
+	// on: an HTTP session outlasts a lost network or an expired grant.
+	trouble atomic.Pointer[problem.Problem]
 }
 
 func newLink(u *upstream) *link {
@@ -201,7 +205,7 @@ func (l *link) obituary(cause error) problem.Problem {
 	}
 	fix := "call it again to restart it; `trellis mcp status` tests it"
 	if l.session == nil {
-		fix = "run `" + l.up.Target() + "` in a terminal to see why"
+		fix = "run its command from mcp.json in a terminal, to see why"
 	}
 	return problem.New("mcp-server-exited", "MCP server %q ended: %s", l.up.Name, l.hide(l.child.farewell())).WithFix("%s", fix)
 }

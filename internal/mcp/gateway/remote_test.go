@@ -57,6 +57,26 @@ func TestRemoteRestarts(t *testing.T) {
 	c.expect("web__echo", "{}")
 }
 
+func TestHealthFollowsTheLastRequest(t *testing.T) {
+	t.Parallel()
+	var revoked atomic.Bool
+	h := streamable()
+	c := mount(t, remoteAt("web", listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if revoked.Load() && r.Method == http.MethodPost {
+			http.Error(w, "no", http.StatusUnauthorized)
+			return
+		}
+		h.ServeHTTP(w, r)
+	})))
+	for _, want := range []State{Ready, Failed, Ready} {
+		revoked.Store(want == Failed)
+		c.call("web__echo", "{}")
+		if got := c.g.Health()[0]; got.State != want || want == Failed && got.Problem.Code != "mcp-needs-auth" {
+			t.Errorf("health = %s, want %s", JSON(got), want)
+		}
+	}
+}
+
 func TestRemoteCredentials(t *testing.T) {
 	t.Setenv("TEST_KEY", "s3cret/value")
 	h := streamable()

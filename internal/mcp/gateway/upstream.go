@@ -79,6 +79,7 @@ func ask[R any](ctx context.Context, u *upstream, send func(context.Context, *li
 		cancel()
 		switch {
 		case err == nil:
+			l.trouble.Store(nil)
 		case ctx.Err() != nil:
 			err = ctx.Err()
 		case late:
@@ -102,6 +103,7 @@ func (l *link) failed(err error) error {
 		if l.hideOwn(string(e.Data)) == string(e.Data) {
 			own.Data = e.Data
 		}
+		l.trouble.Store(nil)
 		return own
 	}
 	if broken {
@@ -109,7 +111,11 @@ func (l *link) failed(err error) error {
 		<-l.ended
 		return problem.Refuse(l.failure)
 	}
-	return problem.Refuse(l.explain(err))
+	p := l.explain(err)
+	if l.remote != nil {
+		l.trouble.Store(&p)
+	}
+	return problem.Refuse(p)
 }
 
 // resubscribe gives a new link the subscriptions of the last one.
