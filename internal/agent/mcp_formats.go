@@ -186,6 +186,9 @@ func kimiServers() mcpFormat {
 		cwd:    true, sse: true,
 		allow: "enabledTools", deny: "disabledTools", timeout: "toolTimeoutMs", startup: "startupTimeoutMs", perSecond: 1000,
 		gate: "only at the top of a worktree that it trusts",
+		call: func(server, tool string) ToolCall {
+			return ToolCall{Name: "mcp__" + server + "__" + strings.ReplaceAll(tool, mcp.Separator, "_")}
+		},
 	}, "mcp.json")
 }
 

@@ -41,19 +41,27 @@ func (l *Lab) WatchMCP(ctx context.Context, a agent.Adapter, dirs ...string) (Si
 	if err == nil {
 		_, err = l.Trellis(ctx, "attach", "--agent", a.Name, "--yes", "--release", filepath.Join(l.Dir, "probe-mcp"))
 	}
-	sightings := Sightings{agent.MCPDirect: true, agent.MCPGateway: true}
+	if err != nil {
+		return nil, seen, err
+	}
+	return l.callMCP(ctx, a, dirs...)
+}
+
+// callMCP has the agent call both servers, whether it has them or not.
+func (l *Lab) callMCP(ctx context.Context, a agent.Adapter, dirs ...string) (sightings Sightings, seen Transcript, err error) {
+	sightings = Sightings{agent.MCPDirect: true, agent.MCPGateway: true}
 	for _, dir := range dirs {
-		if err != nil {
-			break
-		}
 		seen, err = l.Run(ctx, a, Session{Dir: dir, Env: []string{"PROBE_TOKEN=" + mcpToken}, Script: []Step{
 			{Call: a.MCPCall("near", "look", json.RawMessage("{}"))},
 			{Call: a.MCPCall(mcp.RuntimeName, "far"+mcp.Separator+"look", json.RawMessage("{}"))},
 		}})
+		if err != nil {
+			return nil, seen, err
+		}
 		sightings[agent.MCPDirect] = sightings[agent.MCPDirect] && seen.Saw("SeenDirect")
 		sightings[agent.MCPGateway] = sightings[agent.MCPGateway] && seen.Saw("SeenGateway")
 	}
-	return sightings, seen, err
+	return sightings, seen, nil
 }
 
 // upstreamHandler serves a tool that answers with the last word of its URL.

@@ -123,6 +123,9 @@ func TestNativeControl(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
 		sightings, _, err := b.Watch(t.Context(), b.a, b.Repo)
 		b.must(err)
+		overMCP, _, err := b.callMCP(t.Context(), b.a, b.Repo)
+		b.must(err)
+		maps.Copy(sightings, overMCP)
 		for _, c := range agent.Capabilities() {
 			if held, tested := sightings[c]; held || !tested && b.a.Claim(c).State.Holds() {
 				t.Errorf("%s: held %v, tested %v", c, held, tested)
