@@ -48,6 +48,10 @@ type Gateway struct {
 	host    Host
 	relay   bool // there is one upstream, and it keeps its own names
 	running sync.WaitGroup
+	// Upstreams start once begun has ended. With search that is after the first
+	// list, which needs none of them, and which their starts would slow down.
+	begun context.Context
+	begin context.CancelFunc
 
 	mu        sync.Mutex
 	upstreams map[string]*upstream
@@ -58,6 +62,7 @@ type Gateway struct {
 // New returns a gateway with no upstreams. The agent is told instructions.
 func New(host Host, instructions string) *Gateway {
 	g := &Gateway{host: host, upstreams: map[string]*upstream{}, listing: mcp.Mount}
+	g.begun, g.begin = context.WithCancel(context.Background())
 	g.Server = sdk.NewServer(identity(), &sdk.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{
@@ -106,6 +111,9 @@ func (g *Gateway) Mount(defs []mcp.Upstream, listing mcp.Listing, wait time.Dura
 		u.mount(offer{})
 	}
 	g.listing, g.patience = listing, time.Now().Add(wait)
+	if listing == mcp.Mount {
+		g.begin()
+	}
 	for u, o := range kept {
 		u.mount(o)
 	}
@@ -142,6 +150,7 @@ func (g *Gateway) Close() {
 
 // await returns when no upstream is connecting, or patience has run out.
 func (g *Gateway) await(ctx context.Context) {
+	g.begin()
 	g.mu.Lock()
 	ctx, cancel := context.WithDeadline(ctx, g.patience)
 	defer cancel()
@@ -182,6 +191,8 @@ func (g *Gateway) route(next sdk.MethodHandler) sdk.MethodHandler {
 			g.mu.Unlock()
 			if mounted {
 				g.await(ctx)
+			} else {
+				context.AfterFunc(ctx, g.begin) // it ends once the answer is written
 			}
 		case *sdk.ListPromptsRequest, *sdk.ListResourcesRequest, *sdk.ListResourceTemplatesRequest:
 			g.await(ctx)

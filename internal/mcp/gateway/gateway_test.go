@@ -153,6 +153,18 @@ func TestSearch(t *testing.T) {
 	}
 }
 
+func TestSearchStartsUpstreamsAfterTheFirstList(t *testing.T) {
+	t.Parallel()
+	g := New(newHost(t), "")
+	g.Mount([]mcp.Upstream{stdio("a", "plain")}, mcp.Search, time.Minute)
+	c := connect(t, g)
+	if g.begun.Err() != nil {
+		t.Error("they started before it")
+	}
+	c.tools()
+	eventually(t, "the upstream was ready, though nothing called it", func() bool { return g.Health()[0].State == Ready })
+}
+
 func TestBadUpstreamsSpareTheRest(t *testing.T) {
 	t.Parallel()
 	mute := shell("mute", "exec sleep 60")

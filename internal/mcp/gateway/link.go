@@ -80,6 +80,11 @@ func (l *link) run() {
 // start connects and mounts, within the server's time limit.
 func (l *link) start() (*sdk.ClientSession, error) {
 	u := l.up
+	select {
+	case <-u.g.begun.Done():
+	case <-u.wanted.Done():
+		return nil, errRetired
+	}
 	defer context.AfterFunc(u.wanted, func() { l.end(errRetired) })()
 	defer time.AfterFunc(u.StartupLimit(), func() {
 		l.end(problem.Refuse(problem.New("mcp-startup-timeout", "MCP server %q did not start within %s", u.Name, u.StartupLimit()).

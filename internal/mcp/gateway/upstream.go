@@ -50,6 +50,7 @@ func (u *upstream) revive() *link {
 
 // connected waits for a link that works.
 func (u *upstream) connected(ctx context.Context) (*link, error) {
+	u.g.begin()
 	u.g.mu.Lock()
 	l := u.revive()
 	u.g.mu.Unlock()
