@@ -19,8 +19,11 @@ import (
 func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Report, error) {
 	s := Scope{home: home, repo: repo}
 	patience := lockPatience
-	if s.settled() {
+	if settled, spared := s.settled(); settled {
 		if !journal.Unfinished(s.stateDir()) {
+			if !spared {
+				_, _, _ = s.ensure(ctx, 0) // if the state is busy or read-only, the next hook tries
+			}
 			return problem.Report{}, nil
 		}
 		patience = 0 // if the journal's writer is alive, it will see to it
@@ -53,21 +56,24 @@ func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Rep
 }
 
 // settled reports whether the worktree is as its group's generation wants it,
-// or nothing is attached.
-func (s Scope) settled() bool {
+// or nothing is attached, and whether its spares are up to date.
+func (s Scope) settled() (settled, spared bool) {
 	id, err := registry.ReadID(s.repo.CommonDir)
 	if id == "" {
-		return err == nil
+		return err == nil, true
 	}
 	if s.home.Location(id) != s.repo.CommonDir {
-		return false
+		return false, false
 	}
 	if s.repo.Root == "" {
-		return true
+		return true, true
 	}
 	record, _ := registry.ReadWorktree(s.repo.GitDir)
-	return record != nil && record.Group == id && record.Generation == s.home.CurrentNumber(id) &&
-		plan.Holds(journal.NewDraft("", s.repo.Root), record.Claims)
+	if record == nil || record.Group != id || record.Generation != s.home.CurrentNumber(id) {
+		return false, false
+	}
+	d := journal.NewDraft("", s.repo.Root)
+	return plan.Holds(d, record.Claims), plan.Spared(d, record.Claims)
 }
 
 // ensure attaches the worktree under the lock. If the whole group must change,

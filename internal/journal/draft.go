@@ -162,7 +162,7 @@ func (d *Draft) MkdirAll(phase Phase, dir string, mode fs.FileMode) (made []stri
 // Edit plans an edit of the file at name.
 func (d *Draft) Edit(phase Phase, name string, e Edit) error {
 	before := d.At(name)
-	after, err := e.apply(before)
+	after, err := e.Apply(before)
 	if err == nil && after != before {
 		d.plan(phase, Change{Target: Target{d.Root, name}, Before: before, After: after, Edit: &e})
 	}

@@ -49,9 +49,9 @@ func (e Edit) removes(f settings.Found) bool {
 	return f.Presence == settings.Same || e.lossless() && f.Presence == settings.Other
 }
 
-// apply returns the edited file. It overwrites no entry but those that the
+// Apply returns the edited file. It overwrites no entry but those that the
 // edit removes, and those only if they are as expected.
-func (e Edit) apply(file State) (State, error) {
+func (e Edit) Apply(file State) (State, error) {
 	switch {
 	case file.Type == Absent && len(e.Put) == 0:
 		return file, nil

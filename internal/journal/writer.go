@@ -220,7 +220,7 @@ func (w *writer) edit(c *Change, name string) (err error) {
 			return err
 		}
 		if now != c.Before {
-			after, err := c.Edit.apply(now)
+			after, err := c.Edit.Apply(now)
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.Path, err)
 			}

@@ -133,6 +133,7 @@ func (p *Planner) Plan(s *Site) {
 			s.place(w[0])
 		}
 	}
+	s.noteShared()
 	slices.SortFunc(s.Claims.Owned, func(a, b registry.Owned) int { return cmp.Compare(a.Path, b.Path) })
 }
 

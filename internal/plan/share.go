@@ -49,6 +49,9 @@ func (s *Site) share(name string, kind surface.Kind, old registry.Owned, wanted 
 	found, err := settings.Find(kind, s.Draft.At(name).Bytes(), entries)
 	if err == nil {
 		f.found, found = found[:len(old.Entries)], found[len(old.Entries):]
+		if len(wanted) > 0 {
+			f.renewSpare()
+		}
 		for _, w := range wanted {
 			f.add(w, found[:len(w.Entries)])
 			found = found[len(w.Entries):]
