@@ -103,6 +103,13 @@ var contexts = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(`(?i)(` + name + `["']?: ?)(?:"[^"$\n][^"\n]*"|[\w.~+/=-]{16,}|[a-z]+\d[^\s"']*)`),
 		regexp.MustCompile(`(?i)(--[a-z-]*` + name + ` +)` + value),
 		regexp.MustCompile(`(\bcurl\b[^\n|;]* (?:-u|--user)[ =]*["']?[^\s:]*:)[^\s"'$]+`),
+		regexp.MustCompile(`((?:_PASS|_PWD|_KEY|_AUTH|_PAT)=)` + value),
+		// A one-letter flag means a password only to some programs.
+		regexp.MustCompile(`(\b(?:mysql|mariadb)[a-z-]* (?:[^\n|;]*? )??-p)` + value),
+		regexp.MustCompile(`(\b(?:sshpass|mongo[a-z]*|(?:docker|podman|az|oc|registry) login) (?:[^\n|;]*? )??-p *)` + value),
+		regexp.MustCompile(`(\b(?:redis|valkey)-cli (?:[^\n|;]*? )??(?:-a|--pass) +)` + value),
+		regexp.MustCompile(`(\b(?:sqlcmd|bcp) (?:[^\n|;]*? )??-P *)` + value),
+		regexp.MustCompile(`(?i)(\bidentified by +|\b(?:user|role) \S+ (?:\w+ )*password +)'[^'\n]+'`),
 		regexp.MustCompile(`()\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+`),
 	}
 })

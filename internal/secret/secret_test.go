@@ -67,6 +67,11 @@ func TestMask(t *testing.T) {
 		{`API_TOKEN='a b' run --password hunter2 -v`, `API_TOKEN=[masked] run --password [masked] -v`},
 		{`{"client_secret": "abc"}`, `{"client_secret": [masked]}`},
 		{"-----BEGIN " + "PRIVATE KEY-----\nabc\n-----END PRIVATE KEY-----\nok", "-----BEGIN " + "PRIVATE KEY-----[masked]\nok"},
+		{"mysql -u me -ppw1 -P 3306 shop; sshpass -p pw2 ssh -p 22 h", "mysql -u me -p[masked] -P 3306 shop; sshpass -p [masked] ssh -p 22 h"},
+		{"redis-cli -a pw1 ping; sqlcmd -S h -P 'p w'", "redis-cli -a [masked] ping; sqlcmd -S h -P [masked]"},
+		{"DB_PASS=pw1 STRIPE_KEY=pw2 docker login -u me -p pw3", "DB_PASS=[masked] STRIPE_KEY=[masked] docker login -u me -p [masked]"},
+		{"ALTER ROLE me WITH PASSWORD 'pw'; CREATE USER a IDENTIFIED BY 'pw'", "ALTER ROLE me WITH PASSWORD [masked]; CREATE USER a IDENTIFIED BY [masked]"},
+		{"mysql -p shop; mkdir -p a; docker run -p 80:80 mongo; OLDPWD=/a", ""},
 		{"TOKEN=$TOKEN go test ./token https://host:80/a@b", ""},
 		{"a.go:3: undefined: token.Pos\nunexpected token: foo\nsecret: the check", ""},
 	} {
