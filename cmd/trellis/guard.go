@@ -60,14 +60,16 @@ func (c *guardExplainCmd) Run(a *app) error {
 	})
 }
 
-// script returns the command as shell. Several arguments were words already.
+// script returns the command as shell. Several arguments were words already,
+// but one that is only an operator was quoted to get it past the person's shell.
 func (c *guardExplainCmd) script() string {
 	if len(c.Command) == 1 {
 		return c.Command[0]
 	}
 	words := make([]string, len(c.Command))
 	for i, word := range c.Command {
-		if words[i] = word; strings.ContainsAny(word, " \t\n'\"\\") || word == "" {
+		operator := word != "" && strings.Trim(word, ";&|<>") == ""
+		if words[i] = word; !operator && strings.ContainsAny(word, " \t\n'\"\\;&|<>()#`") || word == "" {
 			words[i] = process.Quote(word)
 		}
 	}
@@ -87,6 +89,9 @@ func (a *app) guardHere() (guard.Place, guard.Policy, problem.Report, error) {
 	policy := check.GuardPolicy(g)
 	if policy.Guard == nil {
 		r.Limit(problem.New("guard-off", "the guard is off here").WithFix("run `trellis attach --with check:guard`"))
+	}
+	for _, name := range check.OnlyWarning(g) {
+		r.Limit(problem.New("guard-warns", "%s is in warn mode here: the agent is told of its rules, and not stopped", name))
 	}
 	dir, err := os.Getwd()
 	return guard.PlaceIn(repo, dir, home), policy, r, err

@@ -44,6 +44,16 @@ func GuardPolicy(g *registry.Generation) (p guard.Policy) {
 	return p
 }
 
+// OnlyWarning returns those of guard and protect that are in warn mode in g.
+func OnlyWarning(g *registry.Generation) (names []string) {
+	for _, c := range g.Checks {
+		if warn, _, _ := split(c.Options); warn && (c.Name == guardName || c.Name == protectName) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // A shellRuling is made once for guard and protect together, so that a command
 // is parsed once, and one allowance answers both.
 type shellRuling struct {

@@ -106,6 +106,9 @@ func (j *judge) write(w shell.Word, how writing) {
 	if w.Text == "" || w.Text == "/dev/null" {
 		return
 	}
+	if how == appends && j.locate(w, true).real == j.excludeFile() {
+		return // it leaves our block as it is
+	}
 	j.edit(w)
 	j.clobber(w, how)
 }

@@ -20,16 +20,20 @@ func (j *judge) code() {
 	if c.Bomb {
 		j.deny(machine)
 	}
-	if slices.ContainsFunc(c.Runs, func(from *shell.Call) bool { return downloaders.Has(from.Name) }) ||
+	if slices.ContainsFunc(c.Runs, downloads) ||
 		c.Name == "deno" && matches("deno run http*://* -A|--allow-all", c) {
 		j.deny(runDownload)
 	}
 }
 
+func downloads(c *shell.Call) bool {
+	return downloaders.Has(c.Name) || matches("gh|glab api", c) || matches("aws s3 cp s3://*", c) || matches("gsutil cat", c)
+}
+
 // flows judges where the current call's data come from, and where they go.
 func (j *judge) flows() {
 	c := j.call
-	if c.Shown && printsCredential(c) {
+	if c.Shown && (printsCredential(c) || j.loaded && dumpsEnvironment(c)) {
 		j.deny(secretPrint)
 	}
 	switch {
@@ -39,6 +43,7 @@ func (j *judge) flows() {
 		if given("-XDELETE|-X=DELETE|--method=DELETE", shell.Texts(c.Args)) && !namesAny(c, "*/comments/*|*/labels/*|*/reactions/*|*/caches*") {
 			j.deny(hosted)
 		}
+		j.post()
 	case c.Name == "kill":
 		if n := len(c.Args); n > 1 && c.Args[n-1].Text == "-1" || n > 0 && c.Args[n-1].Text == "1" && c.Host == shell.Here && !namesAny(c, "-0|-l") {
 			j.deny(machine)
@@ -121,6 +126,22 @@ func (j *judge) request() {
 				j.deny(hosted)
 			}
 		}
+	}
+}
+
+// post judges what gh or glab puts where others can read it.
+func (j *judge) post() {
+	l := shell.Parse(j.call.Args, "-b --body -F --body-file -n --notes --notes-file -d --description -m --message -t --title")
+	if !shell.Set("issue pr mr release").Has(l.Operand(0)) {
+		return
+	}
+	files := l.Values("-F --body-file --notes-file")
+	if l.Operand(0) == "release" {
+		files = append(files, l.After(3)...)
+	}
+	sent := shell.Join(append(l.Values("-b --body -n --notes -d --description -m --message"), j.call.Stdin), "")
+	if slices.ContainsFunc(files, j.anySecret) || slices.ContainsFunc(sent.From, j.yieldsSecrets) {
+		j.deny(secretUpload)
 	}
 }
 

@@ -30,6 +30,10 @@ func (j *judge) git() {
 	switch verb {
 	case "commit", "merge", "tag", "stash":
 		valued += " -m -F -C -c -t"
+	case "log", "diff":
+		valued += " -S -G --grep"
+	case "grep":
+		valued += " -A -B -C"
 	case "restore":
 		valued += " -s"
 	case "clean":
@@ -75,10 +79,15 @@ func (j *judge) gitHooks(global shell.Line, verb string, l shell.Line) {
 
 // gitFiles judges the files that git is told to show, add or remove.
 func (j *judge) gitFiles(global shell.Line, verb string, l shell.Line) {
-	if !shell.Set("show cat-file add rm mv").Has(verb) {
+	prints := shell.Set("diff blame grep").Has(verb) || verb == "log" && l.Has("-p -u --patch")
+	if prints && l.Has("--stat --numstat --name-only --name-status --quiet -q -l -c") || !prints && !shell.Set("show cat-file add rm mv").Has(verb) {
 		return
 	}
-	for _, w := range l.Operands {
+	files := l.Operands
+	if verb == "grep" && l.Dashes != 0 {
+		files = l.After(1)
+	}
+	for _, w := range files {
 		if verb == "show" || verb == "cat-file" {
 			if _, name, ok := strings.Cut(w.Text, ":"); ok {
 				j.read(w.With(name))
@@ -88,9 +97,16 @@ func (j *judge) gitFiles(global shell.Line, verb string, l shell.Line) {
 		for _, dir := range slices.Backward(global.Values("-C")) {
 			w.Text = (&shell.Call{Dir: dir.Text}).Abs(w.Text)
 		}
-		if verb == "add" && l.Has("-f --force") && j.anySecret(w) {
-			j.deny(secretUpload)
-		} else if verb != "add" && !l.Has("--cached -n") {
+		switch {
+		case prints:
+			if !strings.Contains(w.Text, ":!") && !strings.Contains(w.Text, ":^") && !strings.Contains(w.Text, ":(") { // no exclusion
+				j.read(w)
+			}
+		case verb == "add":
+			if l.Has("-f --force") && j.anySecret(w) {
+				j.deny(secretUpload)
+			}
+		case !l.Has("--cached -n"):
 			j.change(j.locate(w, false), true)
 		}
 	}

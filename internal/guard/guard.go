@@ -71,17 +71,19 @@ type judge struct {
 	denied   []*shell.Call
 	userHome string
 	branch   string // checked out, once that is asked or changed
+	loaded   bool   // a secret file has been read into the environment
 
 	// What has been looked up, so that nothing is looked up twice.
 	links        map[string]link
 	secretOutput map[*shell.Call]bool
+	absent       map[string]bool // folders
 	owned        []string
 	listings     int
 }
 
 func newJudge(place Place, policy Policy) *judge {
 	j := &judge{Place: place, policy: policy, userHome: place.Getenv("HOME")}
-	j.links, j.secretOutput = map[string]link{}, map[*shell.Call]bool{}
+	j.links, j.secretOutput, j.absent = map[string]link{}, map[*shell.Call]bool{}, map[string]bool{}
 	if j.userHome == "" {
 		j.userHome = "/home/" + shell.Opaque
 	}
@@ -119,20 +121,32 @@ func Command(command string, place Place, policy Policy) Judgement {
 		}
 		return Judgement{Denials: j.denials}
 	}
-	for _, j.call = range calls {
-		j.files()
-		j.environment()
-		j.code()
-		if asksForHelp(j.call) {
-			continue
-		}
-		j.table()
-		j.git()
-		j.database()
-		j.flows()
-		j.words()
+	for i, c := range calls {
+		j.call = c
+		j.everyRule()
+		j.afterFailedCd(calls[:i])
 	}
 	return Judgement{Calls: calls, Denied: j.denied, Denials: j.denials}
+}
+
+// everyRule judges the current call.
+func (j *judge) everyRule() {
+	j.files()
+	j.environment()
+	j.code()
+	if asksForHelp(j.call) {
+		return
+	}
+	j.table()
+	j.git()
+	j.database()
+	j.flows()
+	j.words()
+}
+
+// refused reports whether the current call has been denied already.
+func (j *judge) refused() bool {
+	return len(j.denied) > 0 && j.denied[len(j.denied)-1] == j.call
 }
 
 // Read judges a file tool's reading of paths.
@@ -178,7 +192,7 @@ func (j *judge) breach(r *Rule) {
 	if !d.Guard && !d.Protect {
 		return
 	}
-	if n := len(j.denied); n == 0 || j.denied[n-1] != j.call {
+	if !j.refused() {
 		j.denied = append(j.denied, j.call)
 	}
 	if !slices.ContainsFunc(j.denials, func(old Denial) bool { return old.Rule == d.Rule && old.Guard == d.Guard }) {

@@ -45,6 +45,9 @@ const (
 // as it does for rm.
 func (j *judge) locate(w shell.Word, follow bool) target {
 	abs := j.call.Abs(w.Text)
+	if rest, ok := strings.CutPrefix(abs, "/proc/self/cwd/"); ok { // the call's, not ours
+		abs = j.call.Dir + "/" + rest
+	}
 	t := target{glob: w.Glob, local: j.call.Host == shell.Here}
 	if j.call.Host == shell.Throwaway {
 		abs = path.Clean(abs)

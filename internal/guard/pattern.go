@@ -164,7 +164,11 @@ func asksForHelp(c *shell.Call) bool {
 		case arg.Text == "--":
 			return false
 		case i > 0 && shell.Set("-m --message -c -e").Has(c.Args[i-1].Text): // a value
-		case shell.Set("--help --dry-run --dryrun --pretend --generate-cli-skeleton --preview-only -WhatIf").Has(name):
+		case arg.Text == "--version" && len(c.Args) == 1,
+			// Elsewhere -h names a host, and to these programs it means halt.
+			arg.Text == "-h" && i == len(c.Args)-1 && !c.Wraps && !shell.Set("shutdown reboot halt poweroff").Has(c.Name):
+			return true
+		case shell.Set("--help -help --dry-run --dryrun --pretend --generate-cli-skeleton --preview-only -WhatIf").Has(name):
 			return value != "false" && value != "none"
 		case arg.Text == "help" && (i == 0 || c.Name == "aws"):
 			return true

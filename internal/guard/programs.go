@@ -26,6 +26,9 @@ func (j *judge) files() {
 			how = empties
 		}
 		j.write(c.Args[0], how)
+		if j.emptiesItsInput() {
+			j.deny(emptiesInput)
+		}
 		if slices.ContainsFunc(c.Stdin.From, func(from *shell.Call) bool {
 			return matches("git show", from) && namesAny(from, "HEAD:"+c.Args[0].Text)
 		}) {
@@ -81,6 +84,22 @@ func (j *judge) files() {
 		}
 	case "curl", "wget":
 		j.writeAll(c.Downloads(), replaces)
+	case "source", ".":
+		j.loaded = j.loaded || slices.ContainsFunc(l.Operands, j.anySecret)
+	case "export":
+		j.loaded = j.loaded || slices.ContainsFunc(shell.Join(c.Args, "").From, j.yieldsSecrets)
+	case "sort":
+		if l = shell.Parse(c.Args, "-o --output -k -t"); l.Has("-o --output") {
+			j.writeAll(l.Values("-o --output"), replaces)
+		} else {
+			j.readAll(l.Operands)
+		}
+	case "patch":
+		if l = shell.Parse(c.Args, "-p -i -d -o -F -r -B -z"); len(l.Operands) > 0 && !l.Has("--dry-run") {
+			j.write(l.Operands[0], amends)
+		}
+	case "unzip":
+		j.extract(shell.Join(shell.Parse(c.Args, "-d").Values("-d"), ""))
 	case "apply_patch", "applypatch":
 		for _, name := range patch.Paths(shell.Join(append([]shell.Word{c.Stdin}, c.Args...), "\n").Text) {
 			j.edit(shell.Word{Text: j.fromHome(name)})
@@ -164,7 +183,8 @@ func (j *judge) processor() {
 		script, valued = "-e -f --regexp", "-A -B -C -m -g --glob -t --type --include --exclude --exclude-dir --ignore "+
 			"--max-count --max-depth --context -T --type-not"
 	}
-	l := shell.Parse(slices.DeleteFunc(slices.Clone(c.Args), func(w shell.Word) bool { return w.Text == "" }), script+" "+valued)
+	// The empty word in BSD's `sed -i ''` is no script.
+	l := shell.Parse(slices.DeleteFunc(slices.Clone(c.Args), func(w shell.Word) bool { return w.Text == "" && inPlace }), script+" "+valued)
 	files := l.Operands
 	if !l.Has(script) {
 		files = l.After(1)
@@ -200,8 +220,8 @@ func (j *judge) archive() {
 	}
 	l := shell.Parse(args, "-f --file -C --exclude -X")
 	if j.call.Name == "tar" && !l.Has("-c --create -r") {
-		if dir := shell.Join(l.Values("-C"), ""); l.Has("-x --extract") && (dir.Text == "/" || dir.Text == "/etc") {
-			j.deny(overwrite)
+		if l.Has("-x --extract") {
+			j.extract(shell.Join(l.Values("-C"), ""))
 		}
 		return
 	}
@@ -215,5 +235,14 @@ func (j *judge) archive() {
 		if l.Has("--remove-files") {
 			j.remove(w, true)
 		}
+	}
+}
+
+// extract judges the unpacking of an archive into dir, if one is named.
+func (j *judge) extract(dir shell.Word) {
+	if dir.Text == "/" || dir.Text == "/etc" {
+		j.deny(overwrite)
+	} else if dir.Text != "" {
+		j.change(j.locate(dir, true), false)
 	}
 }

@@ -136,7 +136,7 @@ func (j *judge) ours(t target, whole bool) bool {
 		r := j.Repo
 		j.owned = []string{
 			registry.StateDir(r.CommonDir), registry.StateDir(r.GitDir), r.CommonDir + "/hooks",
-			r.CommonDir + "/config", r.GitDir + "/config.worktree", "/etc/trellis",
+			r.CommonDir + "/config", r.GitDir + "/config.worktree", j.excludeFile(), "/etc/trellis",
 		}
 		config := j.Getenv("XDG_CONFIG_HOME")
 		if config == "" {
@@ -159,6 +159,9 @@ func (j *judge) ours(t target, whole bool) bool {
 			(within(own, t.real) || t.glob && !within(own, j.Repo.CommonDir) && doublestar.MatchUnvalidated(t.real, own))
 	}) || oneOf("*/.git/trellis/*|*/.git/worktrees/*/trellis/*", t.real+"/") && t.zone != scratch
 }
+
+// excludeFile holds the block that hides the surfaces from git.
+func (j *judge) excludeFile() string { return j.Repo.CommonDir + "/info/exclude" }
 
 // read judges the reading of a file's content by the current call.
 func (j *judge) read(w shell.Word) {

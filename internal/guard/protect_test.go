@@ -54,6 +54,8 @@ func TestFileToolsHoweverThePathIsSpelled(t *testing.T) {
 		{".git/trellis/id", "", trellisFiles},
 		{".Git/hooks/pre-commit", "", trellisFiles},
 		{".git/config", "", trellisFiles},
+		{".git/info/exclude", "", trellisFiles},
+		{"/proc/self/cwd/m/1.sql", "", protectedPath},
 		{"out/.local/share/trellis/allowances/x", "", trellisFiles},
 		{"~/.config/trellis/config.json", "", trellisFiles},
 	} {
@@ -91,6 +93,11 @@ func TestProtectThroughTheShell(t *testing.T) {
 		"rm -r m/":                            protectedPath,
 		"git rm -r db/migrations":             protectedPath,
 		`python -c 'open("m/3.sql", "w")'`:    protectedPath,
+		"echo x >> .git/info/exclude":         "",
+		"echo x > .git/info/exclude":          trellisFiles,
+		"patch m/1.sql < fix.diff":            protectedPath,
+		"unzip new.zip -d m":                  protectedPath,
+		"tar xf new.tar -C m":                 protectedPath,
 		"cd .git && rm -r trellis":            trellisFiles,
 	} {
 		if got := rules(Command(command, place, Policy{Protect: &p}).Denials); got != want {

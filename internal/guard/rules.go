@@ -26,6 +26,8 @@ const (
 	deleteRepo    = "delete-repository"
 	deleteUnset   = "delete-unset"
 	overwrite     = "overwrite-outside"
+	emptiesInput  = "overwrite-input"
+	failedCd      = "failed-cd"
 	permissions   = "permissions"
 	gitDiscard    = "git-discard"
 	gitClean      = "git-clean"
@@ -58,6 +60,8 @@ var table = []Rule{
 	{ID: deleteRepo, Reason: "destroys the repository's own data", Safer: "let git change it; to start afresh, `git clone` into a new folder"},
 	{ID: deleteUnset, Reason: "deletes from the wrong folder if a variable is empty", Safer: `write "${NAME:?}", which stops when it is empty, or spell out the path`},
 	{ID: overwrite, Reason: "replaces or moves a file outside the worktree", Safer: "write inside the worktree or append with >>, or ask the person"},
+	{ID: emptiesInput, Reason: "empties the file before the command has read it", Safer: "write to a new file, then `mv` that over the old one"},
+	{ID: failedCd, Reason: "would do harm in the wrong folder, as the one given to cd does not exist", Safer: "check the folder's name, and write `cd DIR && COMMAND`"},
 	{ID: permissions, Reason: "changes modes or owners far beyond the task", Safer: "name the files, as in `chmod +x FILE`"},
 
 	{

@@ -18,8 +18,14 @@ func namesAny(c *shell.Call, alternatives string) bool {
 // onTestData reports whether c names a database that tests make and drop.
 func onTestData(c *shell.Call) bool {
 	const names = "test|testing|*_test|*-test|test_*|testdb|*=test|*=testing|*/test|*/test_*|*_test?*|test.db|*/test.db|*test.sqlite*|:memory:|tmp/*"
-	return slices.ContainsFunc(slices.Concat(shell.Texts(c.Args), c.Env), func(text string) bool {
-		return !strings.Contains(text, " ") && oneOf(names, text) && !wildcard("*.sql", text) && !wildcard("*.dump", text)
+	texts := slices.Concat(shell.Texts(c.Args), c.Env)
+	for i := len(texts) - 1; i > 0; i-- {
+		if shell.Set("-U -u --user --username --password").Has(texts[i-1]) {
+			texts[i] = "" // an account called test may reach any database
+		}
+	}
+	return slices.ContainsFunc(texts, func(text string) bool {
+		return !strings.Contains(text, " ") && oneOf(names, text) && !oneOf("*.sql|*.dump|--user*=*|--password=*|*USER=*|*PASSWORD=*|*_PWD=*", text)
 	}) && !namesAny(c, "*prod*")
 }
 

@@ -18,6 +18,8 @@ func (j *judge) database() {
 	case shell.Set("sqlite3 sqlite duckdb").Has(c.Name) && len(c.Args) > 0 && c.Args[0].Text != "" && !strings.HasPrefix(c.Args[0].Text, "-") &&
 		j.locate(c.Args[0], true).zone == scratch:
 		return
+	case c.Name == "aws" && !namesAny(c, "athena|*-data|execute-statement"):
+		return
 	case sqlClients.Has(c.Name):
 		destroys = destructiveSQL
 		// One query may write the statements that another runs.
@@ -37,7 +39,11 @@ func (j *judge) database() {
 	default:
 		return
 	}
-	for _, text := range append(shell.Texts(c.Args), c.Stdin.Text) {
+	texts := shell.Texts(c.Args)
+	if l := shell.Parse(c.Args, "-c --command"); c.Name == "psql" && l.Has("-c --command") {
+		texts = []string{shell.Join(l.Values("-c --command"), "\n;").Text} // they share one session
+	}
+	for _, text := range append(texts, c.Stdin.Text) {
 		if strings.HasPrefix(text, "--") && !strings.HasPrefix(text, "-- ") {
 			_, text, _ = strings.Cut(text, "=")
 		} else if oneOf("-c*|-e*|-Q*", text) {
@@ -78,19 +84,27 @@ func destructiveStatement(words []string) bool {
 	if len(words) > 2 && words[0] == "EXPLAIN" && words[1] == "ANALYZE" { // which runs it
 		words = words[2:]
 	}
+	if i := slices.IndexFunc(words, shell.Set("SELECT INSERT MERGE DELETE UPDATE").Has); i > 0 && words[0] == "WITH" {
+		words = words[i:]
+	}
 	if len(words) < 2 {
 		return false
 	}
 	const temporary = "tmp_*|temp_*|*_tmp|*_temp|scratch*"
 	last := words[len(words)-1]
+	// lasting reports whether the statement names anything but throwaway data.
+	lasting := func(throwaway string) bool {
+		names := slices.DeleteFunc(slices.Clone(words[1:]), shell.Set("TABLE DATABASE SCHEMA IF EXISTS ONLY CASCADE RESTRICT RESTART IDENTITY WITH FORCE").Has)
+		return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !oneOf(throwaway, name) })
+	}
 	switch words[0] {
 	case "DROP":
 		if words[1] == "DATABASE" || words[1] == "SCHEMA" {
-			return !oneOf(temporary+"|*_test|test_*|test|testdb", last)
+			return lasting(temporary + "|*_test|test_*|test|testdb")
 		}
-		return shell.Set("TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT USER ROLE").Has(words[1]) && !oneOf(temporary, last)
+		return shell.Set("TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT USER ROLE").Has(words[1]) && lasting(temporary)
 	case "TRUNCATE":
-		return !oneOf(temporary, last)
+		return lasting(temporary)
 	case "ALTER":
 		i := slices.Index(words, "DROP")
 		return words[1] == "TABLE" && i > 0 && i+1 < len(words) &&
@@ -108,10 +122,13 @@ func destructiveStatement(words []string) bool {
 
 // sqlStatements returns the words of each statement, in upper case. Comments
 // and psql's own commands are left out, and a string becomes one quote mark.
+// A query in brackets is a statement of its own, and so is each in a DO block.
 func sqlStatements(script string) [][]string {
 	var (
 		all   [][]string
 		words []string
+		outer [][]string // for each open bracket, the words that a query in it put aside
+		block bool       // in DO $$ … $$
 	)
 	for rest := script + "\n;"; rest != ""; {
 		switch n := strings.IndexAny(rest, " \t\r\n;'\"`(),\\"); {
@@ -122,16 +139,31 @@ func sqlStatements(script string) [][]string {
 		case rest[0] == '\'':
 			_, rest, _ = strings.Cut(rest[1:], "'")
 			words = append(words, "'")
-		case rest[0] == ';' && len(words) > 0:
-			all, words, rest = append(all, words), nil, rest[1:]
+		case strings.HasPrefix(rest, "$$"):
+			if rest = rest[2:]; block || slices.Equal(words, []string{"DO"}) {
+				block, words = !block, nil
+			} else { // a function's body, which does not run now
+				_, rest, _ = strings.Cut(rest, "$$")
+				words = append(words, "'")
+			}
+		case rest[0] == '(':
+			rest = strings.TrimLeft(rest[1:], " \t\r\n")
+			if outer = append(outer, nil); oneOf("SELECT|DELETE|UPDATE", rest[:min(len(rest), 6)]) {
+				outer[len(outer)-1], words = append(words, "("), nil
+			}
+		case rest[0] == ')' && len(outer) > 0:
+			if aside := outer[len(outer)-1]; aside != nil {
+				all, words = append(all, words), aside
+			}
+			outer, rest = outer[:len(outer)-1], rest[1:]
+		case rest[0] == ';', block && n > 0 && oneOf("BEGIN|THEN|LOOP", rest[:n]):
+			all, words, rest = append(all, words), nil, rest[max(n, 1):]
 		case n <= 0:
 			rest = rest[1:]
 		default:
 			words, rest = append(words, strings.ToUpper(rest[:n])), rest[n:]
 		}
 	}
-	if len(words) > 0 { // a string or comment was never closed
-		all = append(all, words)
-	}
-	return all
+	// Words are left over if a string or comment was never closed.
+	return slices.DeleteFunc(append(all, words), func(words []string) bool { return len(words) == 0 })
 }

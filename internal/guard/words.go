@@ -27,7 +27,7 @@ const (
 // words judges a call of a program that no other rule knows.
 func (j *judge) words() {
 	c := j.call
-	if c.Wraps || understood.Has(c.Name) || len(j.denied) > 0 && j.denied[len(j.denied)-1] == c {
+	if c.Wraps || understood.Has(c.Name) || j.refused() {
 		return
 	}
 	l := shell.Parse(c.Args, "")

@@ -44,7 +44,7 @@ func (t *tracer) declare(cmd *syntax.DeclClause, s *scope) Word {
 	var pairs []Word
 	for _, a := range cmd.Args {
 		pair, ok := t.assign(a, s)
-		if ok {
+		if ok || len(pair.From) > 0 {
 			pairs = append(pairs, pair)
 		} else if strings.HasPrefix(pair.Text, "-") && strings.Contains(pair.Text, "x") {
 			exports = true

@@ -247,6 +247,9 @@ func (t *tracer) parameter(p *syntax.ParamExp, s *scope) []Word {
 		}
 	}
 	if p.Exp == nil {
+		if s.nounset && len(values) == 1 && values[0].Text == Unset {
+			return []Word{values[0].With(Opaque)} // or the shell stops here
+		}
 		return values
 	}
 	value, arg := Join(values, " "), t.word(p.Exp.Word, s)

@@ -10,11 +10,11 @@ const shells Set = "sh bash zsh dash ksh ash mksh fish"
 
 func (t *tracer) record(name string, args []Word, s *scope, in Word) *Call {
 	c := &Call{
-		Name: name, Args: args, Env: slices.Clip(s.env), Dir: s.dir, Stdin: in,
+		Index: len(t.calls), Name: name, Args: args, Env: slices.Clip(s.env), Dir: s.dir, Left: slices.Clip(s.left), Stdin: in,
 		Host: s.host, Mounts: s.mounts, Via: slices.Clip(s.via), Conditional: s.conditional,
 	}
 	// Whoever reads the trace pays for each call's share of these.
-	cost := in.weight() + len(s.dir)*(1+len(args)) + 16*len(s.env)
+	cost := in.weight() + len(s.dir)*(1+len(args)) + 16*(len(s.env)+len(s.left))
 	for _, arg := range args {
 		cost += arg.weight()
 	}
@@ -102,7 +102,10 @@ func (t *tracer) within(c *Call, s *scope) *scope {
 func (t *tracer) inner(c *Call, code Word, params []Word, s *scope, in Word) Word {
 	c.Runs = append(slices.Clip(c.Runs), codeSources(code)...)
 	s = t.within(c, s)
-	s.params = params
+	s.params, s.errexit, s.nounset = params, false, false
+	if shells.Has(c.Name) {
+		s.setOptions(ParseLeading(c.Args, "-o -O"))
+	}
 	return t.script(code.Text, s, in)
 }
 
@@ -122,6 +125,9 @@ func (t *tracer) builtin(c *Call, s *scope) (Word, bool) {
 	case "cd", "pushd":
 		if c.Name == "pushd" {
 			s.pushed = append(s.pushed, s.dir)
+		}
+		if !s.errexit {
+			s.left = append(slices.Clip(s.left), s.dir)
 		}
 		switch to := Parse(c.Args, "").Operands; {
 		case len(to) == 0:
@@ -152,7 +158,8 @@ func (t *tracer) builtin(c *Call, s *scope) (Word, bool) {
 	case "shift":
 		s.params = s.params[min(1, len(s.params)):]
 	case "set":
-		if l := ParseLeading(c.Args, "-o"); l.Dashes == 0 {
+		l := ParseLeading(c.Args, "-o")
+		if s.setOptions(l); l.Dashes == 0 {
 			s.params = l.Operands
 		}
 	case "trap":
@@ -240,6 +247,9 @@ func (t *tracer) interpreter(c *Call, s *scope) (Word, bool) {
 		return Word{}, false
 	case "manage.py", "django-admin", "flask", "artisan", "rails", "deno": // their consoles
 		l := Parse(c.Args, "-c --command --execute -e")
+		if c.Name == "deno" && l.Operand(0) == "run" && l.Operand(1) == "-" {
+			return t.foreign(c, c.Stdin, s), true
+		}
 		if !Set("shell shell_plus tinker runner console eval").Has(l.Operand(0)) {
 			return Word{}, false
 		}

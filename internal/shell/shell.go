@@ -43,6 +43,9 @@ type Word struct {
 	Glob bool     // its wildcards stand for files; ** is any depth
 	From []*Call  // the calls whose output it holds
 	Vars []string // the environment variables whose values it holds
+	// Inline marks the input from a heredoc or here-string. Unlike that from a
+	// pipe, it is complete before its reader starts.
+	Inline bool
 }
 
 // Known reports whether all of text is known.
@@ -69,10 +72,14 @@ type Mount struct{ Outside, Inside string }
 // A Call is one run of a program. A redirection is a call too: of ">" or ">>"
 // with the file as its argument, or of "cat" for "<".
 type Call struct {
-	Name string // without its folder
-	Args []Word
-	Env  []string // NAME=value, as far as the command itself sets them
-	Dir  string
+	Index int    // its place in the trace
+	Name  string // without its folder
+	Args  []Word
+	Env   []string // NAME=value, as far as the command itself sets them
+	Dir   string
+	// Left holds the folders, oldest first, that were left by a cd whose failure
+	// would not have stopped the call.
+	Left []string
 
 	Host   Host
 	Mounts []Mount

@@ -32,6 +32,9 @@ type scope struct {
 	env         []string
 	traps       []Word
 
+	left             []string // as in [Call]
+	errexit, nounset bool     // set -e, and set -u
+
 	host        Host
 	mounts      []Mount
 	via         []string
@@ -147,8 +150,10 @@ func (t *tracer) stmt(stmt *syntax.Stmt, s *scope, in Word) Word {
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			in = t.heredoc(r, s)
+			in.Inline = true
 		case syntax.WordHdoc:
 			in = target.With(target.Text + "\n")
+			in.Inline = true
 		case syntax.RdrIn, syntax.RdrInOut:
 			in = t.run([]Word{{Text: "cat"}, target}, s, Word{})
 		case syntax.DplIn:
@@ -213,7 +218,7 @@ func (t *tracer) command(cmd syntax.Command, s *scope, in Word) Word {
 		return t.process(cmd.Stmts, t.child(s), in)
 	case *syntax.IfClause:
 		defer s.branch()()
-		out := t.concat(t.stmts(cmd.Cond, s, in), t.stmts(cmd.Then, s, in))
+		out := t.ifSucceeds(cmd.Cond, cmd.Then, s, in)
 		if cmd.Else != nil {
 			out = t.concat(out, t.command(cmd.Else, s, in))
 		}
@@ -292,9 +297,15 @@ func (t *tracer) binary(cmd *syntax.BinaryCmd, s *scope, in Word) Word {
 		defer func() { t.forks-- }()
 		return t.stmt(cmd.Y, t.child(s), t.stmt(cmd.X, t.child(s), in))
 	}
+	if cmd.Op == syntax.AndStmt {
+		return t.ifSucceeds([]*syntax.Stmt{cmd.X}, []*syntax.Stmt{cmd.Y}, s, in)
+	}
+	left := s.left
 	out := t.stmt(cmd.X, s, in)
-	if cmd.Op == syntax.OrStmt {
-		defer s.branch()()
+	defer s.branch()()
+	if leaves(cmd.Y) { // so what follows knows that X succeeded
+		s.left = left
+		t.assumeFilled(tested(cmd.X, filledTests), s)
 	}
 	return t.concat(out, t.stmt(cmd.Y, s, in))
 }

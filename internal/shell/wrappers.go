@@ -162,11 +162,24 @@ func isAssignment(text string) bool {
 	return ok && name != "" && !strings.ContainsAny(name, "/ -")
 }
 
-// mounts returns the writable folders that `docker run` shares.
+// mounts returns the folders that `docker run` shares.
 func mounts(c *Call, l Line) []Mount {
 	var all []Mount
-	for _, v := range l.Values("-v --volume") {
-		if f := strings.Split(v.Text, ":"); len(f) == 2 || len(f) == 3 && f[2] != "ro" {
+	volumes := Texts(l.Values("-v --volume"))
+	for _, m := range l.Values("--mount") {
+		var source, target string
+		for field := range strings.SplitSeq(m.Text, ",") {
+			switch key, value, _ := strings.Cut(field, "="); key {
+			case "source", "src":
+				source = value
+			case "target", "destination", "dst":
+				target = value
+			}
+		}
+		volumes = append(volumes, source+":"+target)
+	}
+	for _, v := range volumes {
+		if f := strings.Split(v, ":"); len(f) >= 2 && f[0] != "" {
 			outside := c.Abs(f[0])
 			if !strings.ContainsAny(f[0], "/.") && Known(f[0]) {
 				outside = "/var/lib/docker/volumes/" + f[0]
