@@ -26,7 +26,7 @@ func matches(pattern string, c *shell.Call) bool {
 	}
 	args := shell.Texts(c.Args)
 	var operands []string
-	for _, word := range strings.Fields(rest) {
+	for word := range strings.FieldsSeq(rest) {
 		switch word[0] {
 		case '!':
 			if given(word[1:], args) {

@@ -105,7 +105,7 @@ func (j *judge) files() {
 			j.edit(shell.Word{Text: j.fromHome(name)})
 		}
 	default:
-		if viewers.Has(c.Name) && !c.Hides() && !(c.Name == "diff" && l.Has("-q --brief")) {
+		if viewers.Has(c.Name) && !c.Hides() && (c.Name != "diff" || !l.Has("-q --brief")) {
 			j.readAll(l.Operands)
 		}
 	}
@@ -147,11 +147,12 @@ func (j *judge) dd() {
 			to = arg.With(j.fromHome(name))
 		}
 	}
-	if to.Text == "" {
+	switch {
+	case to.Text == "":
 		j.read(from)
-	} else if namesAny(j.call, "conv=*notrunc*") && within(from.Text, "/dev") {
+	case namesAny(j.call, "conv=*notrunc*") && within(from.Text, "/dev"):
 		j.write(to, empties) // in place, so it is meant for a file that is there
-	} else {
+	default:
 		j.transfer([]shell.Word{from}, to, false)
 	}
 }
@@ -199,7 +200,7 @@ func (j *judge) processor() {
 		j.writeAll(files, replaces)
 	case inPlace:
 		j.writeAll(files, amends)
-	case !c.Hides() && !l.Has("--files") && !(c.Name == "jq" && l.Operand(0) == "keys"):
+	case !c.Hides() && !l.Has("--files") && (c.Name != "jq" || l.Operand(0) != "keys"):
 		j.readAll(files)
 		for _, glob := range l.Values("--include -g --glob") {
 			if glob.Glob = true; !strings.HasPrefix(glob.Text, "!") && j.secret(j.locate(glob, true)) {

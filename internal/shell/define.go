@@ -39,7 +39,7 @@ func (t *tracer) assign(a *syntax.Assign, s *scope) (pair Word, ok bool) {
 	return pair.With(name + "=" + pair.Text), true
 }
 
-func (t *tracer) declare(cmd *syntax.DeclClause, s *scope) Word {
+func (t *tracer) declare(cmd *syntax.DeclClause, s *scope) {
 	exports := cmd.Variant.Value == "export"
 	var pairs []Word
 	for _, a := range cmd.Args {
@@ -54,7 +54,6 @@ func (t *tracer) declare(cmd *syntax.DeclClause, s *scope) Word {
 		t.record("export", pairs, s, Word{})
 		s.env = append(s.env, Texts(pairs)...)
 	}
-	return Word{}
 }
 
 func (t *tracer) define(name string, body *syntax.Stmt) {

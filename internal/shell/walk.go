@@ -248,7 +248,8 @@ func (t *tracer) command(cmd syntax.Command, s *scope, in Word) Word {
 		t.define(cmd.Name.Value, cmd.Body)
 		return Word{}
 	case *syntax.DeclClause:
-		return t.declare(cmd, s)
+		t.declare(cmd, s)
+		return Word{}
 	}
 	return t.inside(cmd, s, in)
 }
