@@ -215,13 +215,15 @@ func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 			return sf.Main && w.key != mainKey && !p.bare
 		})
 	}
-	if p.automatic {
+	if p.automatic && s.record != nil { // a stash cannot have come from a new worktree
 		stashed := sync.OnceValue(func() []string {
 			paths, _ := w.Stashed(ctx, p.tops(s.record)) // unreadable, it cannot be popped either
 			return paths
 		})
 		s.Stashed = func(name string) bool {
-			return slices.ContainsFunc(stashed(), func(held string) bool { return held == name || strings.HasPrefix(held, name+"/") })
+			return slices.ContainsFunc(stashed(), func(held string) bool {
+				return strings.HasPrefix(held+"/", name+"/") || strings.HasPrefix(name, held+"/")
+			})
 		}
 	}
 	p.planner.Plan(&s.Site)

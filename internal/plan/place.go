@@ -30,7 +30,7 @@ func (s *Site) place(w surface.Surface) {
 	action := Update
 	switch now := s.Draft.At(w.Path); {
 	case now.Type == journal.Absent:
-		if s.stashed(old) {
+		if s.stashed(old, w) {
 			return
 		}
 		action = Add

@@ -43,7 +43,7 @@ type Site struct {
 	Wanted   []surface.Surface
 	Recorded registry.Claims
 	Tracked  Tracked
-	// Stashed reports whether `git stash -a` holds a path, which is then left
+	// Stashed reports whether a stash holds a path or its parent. It is then left
 	// empty so that the stash can be popped. It may be nil.
 	Stashed func(path string) bool
 	// Private makes new files readable by their owner alone.
@@ -224,14 +224,22 @@ func (s *Site) conflict(w surface.Surface, p problem.Problem) {
 	}
 }
 
-// stashed keeps the claim on a path that a stash holds.
-func (s *Site) stashed(o registry.Owned) bool {
-	if o.Path == "" || s.Stashed == nil || !s.Stashed(o.Path) {
+// stashed leaves a path empty if a stash holds it, be it ours or a person's, and
+// keeps any claim on it.
+func (s *Site) stashed(old registry.Owned, wanted ...surface.Surface) bool {
+	name := wanted[0].Path
+	if s.Stashed == nil || !s.Stashed(name) {
 		return false
 	}
-	s.own(o)
+	if old.Path != "" {
+		s.own(old)
+	} else {
+		for _, w := range wanted {
+			s.miss(w, "stashed", name)
+		}
+	}
 	for _, dir := range s.Recorded.Dirs { // they come back with it
-		if strings.HasPrefix(o.Path, dir+"/") {
+		if strings.HasPrefix(name, dir+"/") {
 			s.dirs[dir] = true
 		}
 	}

@@ -89,7 +89,7 @@ func skipped(w surface.Surface) problem.Problem {
 }
 
 func inStash() problem.Problem {
-	return problem.New("stashed", "a stash holds some of Trellis's files, so they are not put back").
+	return problem.New("stashed", "a stash holds files at Trellis's paths, so those are left empty").
 		WithFix("pop the stash, or drop it and run `trellis attach`")
 }
 

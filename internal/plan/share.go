@@ -85,7 +85,7 @@ func (s *Site) makeRoom(name string, old registry.Owned, wanted []surface.Surfac
 	case !clear:
 		return false
 	case now.Type == journal.Absent:
-		if s.stashed(old) {
+		if s.stashed(old, wanted...) {
 			return false
 		}
 		s.recall(name)
