@@ -51,6 +51,9 @@ func FindHome() (Home, error) {
 	return DefaultHome()
 }
 
+// GrantsFolder holds the OAuth tokens of MCP servers, in the home.
+const GrantsFolder = "oauth"
+
 // Path joins elem to the home.
 func (h Home) Path(elem ...string) string {
 	return filepath.Join(string(h), filepath.Join(elem...))

@@ -38,6 +38,9 @@ func (j *judge) secret(t target) bool {
 	if t.spelled == "" || j.listed(j.protect.Public, target{spelled: t.real, real: t.real}) {
 		return false
 	}
+	if j.Home != "" && within(t.real, j.resolve(j.Home.Path(registry.GrantsFolder), true)) {
+		return true
+	}
 	return j.listed(j.protect.Secrets, t) || j.secretName(t, t.real) || t.spelled != t.real && !t.glob && j.secretName(t, t.spelled)
 }
 

@@ -177,7 +177,7 @@ var table = []Rule{
 	{ID: secretRead, protects: true, Reason: "reads a file that holds secrets", Safer: "read its example file, such as .env.example, or ask the person"},
 	{
 		ID: secretEdit, protects: true, Reason: "changes a file that holds secrets", Safer: "change its example file, such as .env.example, and tell the person",
-		Deny: []string{"gpg --delete-secret-key*|--delete-secret-and-public-key*", "security delete-keychain"},
+		Deny: []string{"gpg --delete-secret-key*|--delete-secret-and-public-key*", "security delete-keychain", "trellis mcp auth"},
 	},
 	{
 		ID: secretPrint, Reason: "prints a credential", Safer: `hand it straight to the program that needs it, or test it with [ -n "$NAME" ]`,

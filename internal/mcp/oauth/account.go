@@ -21,6 +21,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 )
 
 // Dir is the folder of a home that holds the grants.
-func Dir(home string) string { return filepath.Join(home, "oauth") }
+func Dir(home string) string { return filepath.Join(home, registry.GrantsFolder) }
 
 // An Account is the person's sign-in to one server. Its grant is bound to the
 // server's URL: the same name at another URL is another account.
