@@ -15,6 +15,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/mcp"
+	"example.com/trellis/internal/memory"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
 	"example.com/trellis/registry"
@@ -86,6 +87,14 @@ func (o *operation) renderMCP(d *desired, content *agent.Content) error {
 	for kind, folder := range map[string]string{commandKind: registry.CommandsFolder, memoryKind: registry.MemoryFolder} {
 		for _, item := range d.items(kind) {
 			d.files.Add(path.Join(folder, item.Name+".md"), journal.LinkTo(filepath.Join(o.store.TreeDir(item.from.pin.Digest), item.Path)), 0o700)
+		}
+	}
+	for _, item := range d.items(memoryKind) {
+		data, _ := os.ReadFile(filepath.Join(item.from.Dir, item.Path)) // `doctor` reports a damaged release
+		if err := memory.Check(data); err != nil {
+			p := problem.From(err).Problems[0].At(item.from.pin.Name + ":" + item.Path)
+			p.Message = "no agent gets this note: " + p.Message
+			d.limit(p)
 		}
 	}
 	byFiles := slices.DeleteFunc(slices.Clone(d.Agents), func(name string) bool { return config.For(name).Delivery == mcp.ByRuntime })

@@ -209,6 +209,12 @@ func (s Store) load(scope Scope, path string) (Note, error) {
 	return n, nil
 }
 
+// Check refuses a note that could be served to no agent.
+func Check(data []byte) error {
+	_, err := parse(data)
+	return err
+}
+
 // parse reads a note's frontmatter. Without a description, its first line serves.
 func parse(data []byte) (Note, error) {
 	front, body := skill.Split(data)

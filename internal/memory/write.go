@@ -152,6 +152,5 @@ func (e Edit) apply(old string, exists bool) (string, error) {
 				WithFix("say where it is kept, and leave out its value"))
 		}
 	}
-	_, err := parse([]byte(next))
-	return next, err
+	return next, Check([]byte(next))
 }
