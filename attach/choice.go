@@ -17,6 +17,9 @@ import (
 type choice struct {
 	registry.Setup
 	releases []pinned
+	// borrowed are the files of the pinned entries, and loans those just fetched.
+	borrowed []pinned
+	loans    []Loan
 	// agentsFrom says who chose the agents.
 	agentsFrom string
 	// project is new content for the project file, or nil.
@@ -35,6 +38,8 @@ type pinned struct {
 	fetched bool
 	// vouched is true if the person named it, and so needs no asking.
 	vouched bool
+	// only is the one kind of item that a borrowed entry gives.
+	only string
 }
 
 func (c *choice) projectFile() config.File {
@@ -49,6 +54,7 @@ func cloned(s registry.Setup) registry.Setup {
 	f := &s.Flags
 	f.Agents, f.Releases, f.Rules, f.Skipped = slices.Clone(f.Agents), slices.Clone(f.Releases), slices.Clone(f.Rules), slices.Clone(f.Skipped)
 	f.Withheld, s.Releases = slices.Clone(f.Withheld), slices.Clone(s.Releases)
+	s.Borrowed = slices.Clone(s.Borrowed)
 	return s
 }
 
@@ -83,6 +89,9 @@ func (opts Options) choose(ctx context.Context, o *operation) (c *choice, err er
 	}
 	o.chooseAgents(c)
 	if err := o.chooseReleases(ctx, c, before, append(slices.Clone(opts.Releases), c.unlisted(rules)...)); err != nil {
+		return nil, err
+	}
+	if err := o.restoreBorrowed(ctx, c); err != nil {
 		return nil, err
 	}
 	if err := o.checkRules(c, rules, before); err != nil {

@@ -59,7 +59,7 @@ func (o *operation) consent(ctx context.Context, d *desired) error {
 	if d.like != nil {
 		return nil // it was agreed to when it was made
 	}
-	o.result.Consent = slices.Concat(o.newCommands(d), o.newScripts(d), o.newServers(d), o.losses(d))
+	o.result.Consent = slices.Concat(o.newCommands(d), o.newScripts(d), o.newServers(d), o.newCatalog(d), o.losses(d))
 	if o.DryRun {
 		return nil
 	}

@@ -33,7 +33,7 @@ func (in *inspection) checkHome(g *group, st *Status) bool {
 	}
 
 	whole := true
-	for _, pin := range g.current.Releases {
+	for _, pin := range g.current.Pins() {
 		if !exists(in.store.TreeDir(pin.Digest)) {
 			st.Fail(problem.New("release-missing", "%s is no longer installed", pin).WithFix("%s", fix))
 			whole = false
@@ -121,7 +121,7 @@ func (s *session) repair(ctx context.Context, scope Scope) (*Result, error) {
 		case o.record == nil && o.layout == nil:
 			return Options{}.choose(ctx, o) // nothing is known of it but that it was attached
 		}
-		for _, pin := range o.setup().Releases {
+		for _, pin := range o.setup().Pins() {
 			if err := o.mend(ctx, pin); err != nil {
 				return nil, err
 			}

@@ -94,6 +94,11 @@ func (o *operation) desire(ctx context.Context, scope Scope) (want *desired, err
 	if err != nil {
 		return nil, err
 	}
+	if len(c.borrowed) != len(c.Borrowed) {
+		if err := o.restoreBorrowed(ctx, c); err != nil {
+			return nil, err
+		}
+	}
 	if want, err = o.render(c); err != nil {
 		return nil, err
 	}

@@ -28,14 +28,15 @@ func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Rep
 		}
 		patience = 0 // if the journal's writer is alive, it will see to it
 	}
-	report, whole, err := s.ensure(ctx, patience)
-	switch {
-	case patience != lockPatience && problem.Has(err, "locked"):
+	var report problem.Report
+	switch p, _, err := s.alone(ctx, patience, false, func(*intent) error { return nil }); {
+	case err == nil:
+		return p.news(), nil
+	case errors.Is(err, errUnconcerned), patience != lockPatience && problem.Has(err, "locked"):
 		return report, nil
-	case err != nil || !whole:
+	case !errors.Is(err, errCopied):
 		return report, err
 	}
-
 	// A copy becomes a group of its own, with what the original has.
 	session, err := begin(ctx, home, Control{})
 	if err != nil {
@@ -73,30 +74,34 @@ func (s Scope) settled() (settled, spared bool) {
 		return false, false
 	}
 	d := journal.NewDraft("", s.repo.Root)
-	return plan.Holds(d, record.Claims), plan.Spared(d, record.Claims)
+	return len(s.live(record.Leases)) == len(record.Leases) && plan.Holds(d, record.Claims), plan.Spared(d, record.Claims)
 }
 
-// ensure attaches the worktree under the lock. If the whole group must change,
-// it says so and does nothing.
-func (s Scope) ensure(ctx context.Context, patience time.Duration) (_ problem.Report, whole bool, _ error) {
+// errCopied means that no one worktree can change, since the whole group must.
+var errCopied = problem.Refuse(groupCopied())
+
+// alone brings the scope's one worktree to the group's generation, under the
+// lock unless it is a dry run. Adjust may add to what the worktree is to have.
+func (s Scope) alone(ctx context.Context, patience time.Duration, dryRun bool, adjust func(*intent) error) (p *groupPlan, changed bool, err error) {
 	if id, _ := registry.ReadID(s.repo.CommonDir); id != "" && !journal.Unfinished(s.stateDir()) && !exists(s.home.GroupDir(id)) {
 		_, err := s.home.CurrentOf(id) // says that the home is lost, without making it anew for a lock
-		return problem.Report{}, false, err
+		return nil, false, cmp.Or(err, errUnconcerned)
 	}
-	lock, err := s.lock(ctx, patience)
-	if err != nil {
-		return problem.Report{}, false, err
-	}
-	defer lock.Release()
-	g, err := s.read()
-	if err != nil || !g.attached() || g.damage != nil || g.lost != nil {
-		if err == nil {
-			err = firstError(g.damage, g.lost)
+	var lock *disk.Lock
+	if !dryRun {
+		if lock, err = s.lock(ctx, patience); err != nil {
+			return nil, false, err
 		}
-		return problem.Report{}, false, err
+		defer lock.Release()
 	}
-	if g.copied {
-		return problem.Report{}, true, nil
+	g, err := s.read()
+	switch {
+	case err != nil:
+		return nil, false, err
+	case !g.attached() || g.damage != nil || g.lost != nil:
+		return nil, false, cmp.Or(g.damage, g.lost, errUnconcerned)
+	case g.copied:
+		return nil, false, errCopied
 	}
 
 	in := &intent{group: g, want: g.inPlace(), as: g.id, keepIgnored: true, automatic: true}
@@ -104,21 +109,41 @@ func (s Scope) ensure(ctx context.Context, patience time.Duration) (_ problem.Re
 	if w := worktreeOf(s.repo); s.repo.Root != "" && (w.key != mainKey || !in.bare) {
 		in.trees = []worktree{w}
 	}
-	if err := in.observe(ctx); err != nil {
-		return problem.Report{}, false, err
+	if err = adjust(in); err == nil {
+		err = in.observe(ctx)
 	}
-	for attempt := 1; ; attempt++ {
-		p, err := in.plan(ctx)
+	for attempt := 1; err == nil || errors.Is(err, journal.ErrChanged) && attempt <= attempts; attempt++ {
+		if p, err = in.plan(ctx); err == nil {
+			err = p.sortConflicts()
+		}
 		if err != nil {
-			return problem.Report{}, false, err
+			return nil, false, err
 		}
-		for _, c := range p.conflicts {
-			p.Fail(c.Problem)
-		}
-		if _, err = p.apply(ctx, lock); !errors.Is(err, journal.ErrChanged) || attempt == attempts {
-			return p.news(), false, err
+		if changed, err = p.apply(ctx, lock); err == nil {
+			break
 		}
 	}
+	return p, changed, err
+}
+
+// sortConflicts refuses the plan if what was asked for cannot be placed. Any
+// other conflict is reported, and the rest of the plan stands.
+func (p *groupPlan) sortConflicts() error {
+	var refused []problem.Problem
+	for _, c := range p.conflicts {
+		switch name, _ := strings.CutPrefix(c.Surface.Item, skillKind+":"); {
+		case !slices.ContainsFunc(p.loans, func(l Loan) bool { return l.Name == name }):
+			p.Fail(c.Problem)
+		case p.skipping:
+			p.Limit(c.Problem)
+		default:
+			refused = append(refused, c.WithFix("move it, or add --on-conflict backup"))
+		}
+	}
+	if refused != nil {
+		return problem.Refuse(refused...)
+	}
+	return nil
 }
 
 // news is the plan's report without what holds for the whole group, which a

@@ -97,12 +97,9 @@ func (o *operation) renderMCP(d *desired, content *agent.Content) error {
 			d.limit(p)
 		}
 	}
-	byFiles := slices.DeleteFunc(slices.Clone(d.Agents), func(name string) bool { return config.For(name).Delivery == mcp.ByRuntime })
 	for i, skill := range content.Skills {
-		scope := config.Settings.Skills.Of(skill.Name)
-		content.Skills[i].Agents = slices.DeleteFunc(append([]string{}, byFiles...), func(name string) bool {
-			return !scope.Admits(name) || !slices.Contains(skill.Agents, name)
-		})
+		takers := skillTakers(d.generation, skill.Name)
+		content.Skills[i].Agents = slices.DeleteFunc(skill.Agents, func(name string) bool { return !slices.Contains(takers, name) })
 	}
 	content.Servers = agent.Servers{Config: config, Current: filepath.Join(o.home.GroupDir(d.id), registry.CurrentLink)}
 	if !o.user {

@@ -40,6 +40,14 @@ type intent struct {
 	repair                   bool
 	setAside, overwriteDrift bool
 	purge                    bool
+	// observing leaves leases as they are recorded, for a report on the state.
+	observing bool
+	// leases, if not nil, are those that the one worktree is to have.
+	leases []registry.Lease
+	// loans are the leases that are asked for, and skipping does without those
+	// that cannot be placed.
+	loans  []Loan
+	skipping bool
 	// last lists the config files whose settings outrank ours.
 	last []string
 	// project, if set, is the new content of the project file.
@@ -69,6 +77,7 @@ type site struct {
 	plan.Site
 	record *registry.Worktree
 	damage error
+	leases []registry.Lease
 }
 
 // observe asks git all that planning needs to know, at once.
@@ -150,6 +159,11 @@ func (in *intent) abridged(record *registry.Worktree, shorten func(string) strin
 				add(rival)
 			}
 		}
+		if len(in.leases) > 0 {
+			for _, s := range agent.PlaceSkill(in.want.generation.Agents, agent.Item{Name: "_"}) {
+				add(s.Path)
+			}
+		}
 	}
 	if record != nil {
 		for _, o := range record.Owned {
@@ -168,13 +182,18 @@ func (in *intent) plan(ctx context.Context) (*groupPlan, error) {
 	p.planner = &plan.Planner{
 		Git: journal.NewDraft(gitRoot, in.repo.CommonDir), Home: string(in.home),
 		SetAside: in.setAside, OverwriteDrift: in.overwriteDrift,
-		LinkTarget: func(source string) string { return filepath.Join(p.folder.Dir, registry.CurrentLink, source) },
+		LinkTarget: func(source string) string {
+			if filepath.IsAbs(source) { // a lease's
+				return source
+			}
+			return filepath.Join(p.folder.Dir, registry.CurrentLink, source)
+		},
 	}
 	if in.user {
 		p.planner.Git.MkdirAll(journal.Prepare, ".", 0o700)
 	}
 	if in.want != nil {
-		p.planner.Content, p.planner.Skipped = in.want.content, in.want.layout.Setup.Flags.Skipped
+		p.planner.Content, p.planner.Skipped = in.content, in.want.layout.Setup.Flags.Skipped
 	}
 	p.planFolder()
 	for _, w := range in.trees {
@@ -214,6 +233,15 @@ func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 		s.Wanted = slices.DeleteFunc(slices.Clone(p.want.layout.Surfaces), func(sf surface.Surface) bool {
 			return sf.Main && w.key != mainKey && !p.bare
 		})
+		switch {
+		case p.leases != nil:
+			s.leases = p.leases
+		case s.record != nil && p.observing:
+			s.leases = s.record.Leases
+		case s.record != nil && !p.copied:
+			s.leases = p.live(s.record.Leases)
+		}
+		s.Wanted = append(s.Wanted, p.leased(s.leases)...)
 	}
 	if p.automatic && s.record != nil { // a stash cannot have come from a new worktree
 		stashed := sync.OnceValue(func() []string {

@@ -44,7 +44,7 @@ func (p *groupPlan) planRecords() {
 		if s.record != nil {
 			record = *s.record
 		}
-		record.Group, record.Generation, record.Claims = p.as, number, s.Claims
+		record.Group, record.Generation, record.Claims, record.Leases = p.as, number, s.Claims, s.leases
 		write(journal.Record, inState(s.key, registry.WorktreeFile), record.Encode(), s.damage)
 	}
 	var record registry.Group

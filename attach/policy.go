@@ -67,7 +67,7 @@ func (s *session) breaches(g *registry.Generation) (found []problem.Problem) {
 	for _, name := range g.Agents {
 		add(s.allowAgent(name))
 	}
-	for _, pin := range g.Releases {
+	for _, pin := range g.Pins() {
 		add(s.allowSource(pin.Source))
 	}
 	for _, p := range s.policies {

@@ -175,7 +175,7 @@ func (o *operation) restore(ctx context.Context, c *choice, pin registry.Pin) (p
 	if !problem.Has(err, "release-missing") {
 		return pinned{Release: installed, pin: pin}, err
 	}
-	if release.Remote(pin.Source) && !slices.ContainsFunc(o.trusted().Releases, func(p registry.Pin) bool { return p.Source == pin.Source }) {
+	if release.Remote(pin.Source) && !slices.ContainsFunc(o.trusted().Pins(), func(p registry.Pin) bool { return p.Source == pin.Source }) {
 		if err := o.ask(ctx, "Fetch it?", []string{newSource(pin.Name, pin.Source)}); err != nil {
 			return pinned{pin: pin}, err
 		}

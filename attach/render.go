@@ -29,8 +29,11 @@ func (o *operation) render(c *choice) (*desired, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &registry.Generation{Agents: c.Agents, Releases: c.Releases, Checks: checks, HooksOnly: c.Flags.HooksOnly}
+	g := &registry.Generation{Agents: c.Agents, Releases: c.Releases, Borrowed: c.Borrowed, Checks: checks, HooksOnly: c.Flags.HooksOnly}
 	g.Verify, g.LoopSafety = c.verifications()
+	if g.Catalog, err = o.catalog(c); err != nil {
+		return nil, err
+	}
 	if breaches := o.breaches(g); len(breaches) > 0 {
 		return nil, problem.Refuse(breaches...)
 	}
@@ -83,8 +86,8 @@ func (o *operation) groupID() string {
 func (o *operation) renderContent(d *desired) (agent.Content, error) {
 	content := agent.Content{Launcher: o.home.Launcher(), Events: check.Events(d.generation)}
 	var texts []string
-	for _, r := range d.releases {
-		if r.Instructions && d.includesItem(instructionsKind, r.pin.Name) {
+	for _, r := range d.lenders() {
+		if r.Instructions && r.gives(instructionsKind) && d.includesItem(instructionsKind, r.pin.Name) {
 			data, err := os.ReadFile(filepath.Join(r.Dir, registry.InstructionsFile))
 			if err != nil {
 				return content, err
@@ -130,9 +133,9 @@ func (d *desired) offer(kind string, i item) agent.Item {
 // later release's wins, and names that differ only in case are one name.
 func (d *desired) items(kind string) []item {
 	byName := map[string]item{}
-	for _, r := range d.releases {
+	for _, r := range d.lenders() {
 		for _, next := range itemsOf(r.Release, kind) {
-			if !d.includesItem(kind, next.Name) {
+			if !r.gives(kind) || !d.includesItem(kind, next.Name) {
 				continue
 			}
 			key := strings.ToLower(next.Name)

@@ -137,12 +137,7 @@ func (o *operation) describe(ctx context.Context, p *groupPlan) error {
 		r.Limit(agent.Oversize(d.Agents, root, len(d.files[registry.InstructionsFile].Content))...)
 	}
 	if o.current == nil || o.current.Number != d.generation.Number {
-		r.Reload = map[string]string{}
-		for _, name := range d.Agents {
-			if _, known := agent.Get(name); known {
-				r.Reload[name] = agent.Reload(name)
-			}
-		}
+		r.Reload = reloads(d.Agents)
 	}
 	if o.DryRun {
 		return nil
@@ -168,4 +163,14 @@ func (p *groupPlan) worktreeNames() []string {
 		}
 	}
 	return names
+}
+
+func reloads(agents []string) map[string]string {
+	steps := map[string]string{}
+	for _, name := range agents {
+		if _, known := agent.Get(name); known {
+			steps[name] = agent.Reload(name)
+		}
+	}
+	return steps
 }

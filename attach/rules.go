@@ -167,8 +167,10 @@ func (c *choice) names(kind string) []string {
 	case serverKind:
 		names = c.serverNames()
 	}
-	for _, r := range c.releases {
-		if kind == checkKind {
+	for _, r := range c.lenders() {
+		if !r.gives(kind) {
+			continue
+		} else if kind == checkKind {
 			names = slices.AppendSeq(names, maps.Keys(r.Checks))
 		} else if kind == instructionsKind && r.Instructions {
 			names = append(names, r.pin.Name)

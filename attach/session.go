@@ -54,13 +54,17 @@ type fetchResult struct {
 	err     error
 }
 
-func begin(ctx context.Context, home registry.Home, c Control) (*session, error) {
-	s := &session{
+func newSession(ctx context.Context, home registry.Home, c Control) *session {
+	return &session{
 		Control: c, store: release.Open(string(home)), unhold: func() {},
 		fetched: map[fetchKey]fetchResult{}, answers: map[string]error{}, sound: map[string]bool{},
 		launcher: sync.OnceValues(func() (string, error) { return installLauncher(ctx, home) }),
 	}
-	var err error
+}
+
+// begin starts a session that may install: it reads the policies and holds the store.
+func begin(ctx context.Context, home registry.Home, c Control) (_ *session, err error) {
+	s := newSession(ctx, home, c)
 	if s.policies, s.notes, err = config.LoadPolicies(); err != nil {
 		return nil, err
 	}
@@ -121,7 +125,7 @@ func (s *session) fetch(ctx context.Context, ref, dir, as string) (*release.Rele
 
 // install puts what a generation needs into the home.
 func (o *operation) install(ctx context.Context, want *desired) (err error) {
-	for _, r := range want.releases {
+	for _, r := range want.lenders() {
 		if r.fetched && !o.shared {
 			if err := o.store.Install(ctx, r.Release); err != nil {
 				return err

@@ -129,7 +129,7 @@ func (in *inspection) check(ctx context.Context, scope Scope) (*Status, error) {
 }
 
 func (in *inspection) checkSurfaces(ctx context.Context, g *group, st *Status) (err error) {
-	it := &intent{group: g, want: g.inPlace(), as: g.id, keepIgnored: true}
+	it := &intent{group: g, want: g.inPlace(), as: g.id, keepIgnored: true, observing: true}
 	if it.listing, err = g.list(ctx); err != nil {
 		return err
 	}

@@ -41,7 +41,9 @@ func (s *session) reply(ctx context.Context) agent.Reply {
 	case event.Stop:
 		return s.stop(ctx)
 	case event.SessionEnd:
-		return agent.Reply{Notice: describe(s.check(ctx, e))}
+		v := event.Warn(s.loans(ctx, borrow.AtEnd).Problems...)
+		v.Add(s.check(ctx, e))
+		return agent.Reply{Notice: describe(v)}
 	default:
 		v := s.check(ctx, e)
 		if v.Blocked() {
@@ -66,7 +68,9 @@ func (s *session) start(ctx context.Context) agent.Reply {
 	reply := agent.Reply{Instructions: s.owed()} // the agent has looked for its surfaces by now
 	if s.attached {
 		trouble = event.Warn(s.ensure(ctx)...)
-		if s.adapter.ReadsLate {
+		lent := s.loans(ctx, borrow.AtStart)
+		trouble.Add(event.Warn(lent.Problems...))
+		if trouble.Context = append(trouble.Context, lent.Context); s.adapter.ReadsLate {
 			reply.Instructions = s.owed()
 		}
 	}
@@ -99,18 +103,26 @@ func (s *session) ensure(ctx context.Context) []problem.Problem {
 	return append(report.Problems, report.Limitations...)
 }
 
+// loans tells the session's leases of a moment in its life.
+func (s *session) loans(ctx context.Context, moment func(context.Context, borrow.Session) borrow.News) borrow.News {
+	if !s.attached || s.call.Event.Session == "" {
+		return borrow.News{}
+	}
+	return moment(ctx, borrow.Session{Home: s.home, Repo: s.repo, Generation: s.generation, Event: s.call.Event})
+}
+
 func (s *session) instructionsFile() string {
 	return filepath.Join(s.generation.Dir, registry.InstructionsFile)
 }
 
 func (s *session) stop(ctx context.Context) agent.Reply {
-	var v event.Verdict
+	v := event.Warn(s.loans(ctx, borrow.AtStop).Problems...)
 	// Findings that the agent would not hear after an edit are sought afresh:
 	// a later edit may have cured them.
 	if edited := git.Fields([]byte(s.note("edited").take())); edited != nil {
 		e := s.call.Event
 		e.Kind, e.Paths = event.AfterEdit, slices.Compact(slices.Sorted(slices.Values(edited)))
-		v = s.check(ctx, e)
+		v.Add(s.check(ctx, e))
 	}
 	v.Add(s.check(ctx, s.call.Event))
 	if v.Blocked() {

@@ -46,6 +46,8 @@ type Generation struct {
 	// HooksOnly marks a user level whose hooks are idle outside groups.
 	HooksOnly bool       `json:"hooks_only,omitempty"`
 	MCP       mcp.Config `json:"mcp,omitzero"`
+	Borrowed []Borrowed `json:"borrowed,omitempty"`
+	Catalog config.Catalog `json:"catalog,omitzero"`
 
 	// Dir is the folder that the generation was read from.
 	Dir string `json:"-"`

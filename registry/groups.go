@@ -99,8 +99,13 @@ func (h Home) ReleaseUsers() (map[string][]Use, error) {
 			if g == nil { // being written, under the store's lock
 				continue
 			}
-			for _, pin := range g.Releases {
+			for _, pin := range g.Pins() {
 				current[pin.Digest] = current[pin.Digest] || n == inForce
+			}
+		}
+		for _, leases := range Leases(place.CommonDir) {
+			for _, l := range leases {
+				current[l.Digest] = true
 			}
 		}
 		for digest, is := range current {

@@ -120,6 +120,7 @@ type Worktree struct {
 	Format
 	Group      string `json:"group"`
 	Generation int    `json:"generation"`
+	Leases []Lease `json:"leases,omitempty"`
 	Claims
 
 	stored []byte
@@ -133,7 +134,7 @@ func ReadWorktree(gitDir string) (*Worktree, error) {
 	if data == nil {
 		return nil, err
 	}
-	if !w.local() {
+	if !w.local() || slices.ContainsFunc(w.Leases, func(l Lease) bool { return !ValidBorrowedName(l.Name) }) {
 		return nil, damaged(WorktreeFile, "it names a place outside the worktree")
 	}
 	w.stored = data

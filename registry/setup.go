@@ -17,6 +17,8 @@ type Setup struct {
 	// Detected are the agents that were taken when nobody had named any.
 	Detected []string `json:"detected,omitempty"`
 
+	// Borrowed are the catalog entries that are pinned, in order of name.
+	Borrowed []Borrowed `json:"borrowed,omitempty"`
 	// Agents and Releases are what all of the above came to.
 	Agents   []string `json:"agents"`
 	Releases []Pin    `json:"releases"`

@@ -101,3 +101,23 @@ func (p *printer) problems(label string, c colour, ps []problem.Problem) {
 }
 
 func count(n int, noun string) string { return text.Count(n, noun) }
+
+// clipped is table for rows whose last column is prose, which is cut to fit.
+func (p *printer) clipped(rows [][]string) {
+	room := lineWidth
+	for column := range len(rows[0]) - 1 {
+		widest := 0
+		for _, row := range rows {
+			widest = max(widest, utf8.RuneCountInString(row[column]))
+		}
+		room = max(room-widest-2, 20)
+	}
+	for _, row := range rows {
+		prose := []rune(strings.Join(strings.Fields(row[len(row)-1]), " "))
+		if len(prose) > room {
+			prose = append(prose[:room-1], '…')
+		}
+		row[len(row)-1] = string(prose)
+	}
+	p.table(rows)
+}

@@ -11,6 +11,13 @@ import (
 // sharedSkills is the folder that several agents read by convention.
 const sharedSkills = ".agents/skills"
 
+// PlaceSkill returns the surfaces that give one more skill to a worktree's agents.
+func PlaceSkill(agents []string, item Item) []surface.Surface {
+	r := &renderer{chosen: slices.DeleteFunc(slices.Clone(adapters()), func(a Adapter) bool { return !slices.Contains(agents, a.Name) })}
+	r.placeSkill(item)
+	return r.out.Surfaces
+}
+
 // placeSkill gives a skill to its agents through as few folders as reach them
 // all. Each skill is one link to its folder: agents skip a linked SKILL.md, and
 // some fail on a linked skills root.

@@ -105,3 +105,31 @@ func (c *Catalog) moveToScratch() (err error) {
 
 // Close removes the temporary files of a dry run.
 func (c *Catalog) Close() { _ = os.RemoveAll(c.scratch) }
+
+// Named returns the catalog that a command means: the one at url if that is set,
+// else the one that the group has accepted, else the person's default. Repo may
+// be zero.
+func Named(home registry.Home, repo git.Repo, url string) (named config.Catalog, err error) {
+	if repo.CommonDir != "" {
+		if g, _ := home.Current(repo.CommonDir); g != nil { // status reports damage
+			named = g.Catalog
+		}
+	}
+	if named.URL == "" && url == "" {
+		defaults, _, _, err := config.Defaults()
+		if named = defaults.Catalog; err != nil {
+			return named, err
+		} else if named.URL == "" {
+			return named, problem.Unable(problem.New("no-catalog", "no catalog is named").
+				WithFix(`give --catalog URL, or put "catalog": {"url": "…"} in %s and run `+"`trellis attach`", config.ProjectFile))
+		}
+		named.URL, err = Address(named.URL, os.Getenv("HOME"))
+		return named, err
+	}
+	if url != "" {
+		if url, err = Address(url, ""); url != named.URL {
+			named = config.Catalog{URL: url} // the environment was another catalog's
+		}
+	}
+	return named, err
+}

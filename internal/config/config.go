@@ -24,6 +24,15 @@ type File struct {
 	Verify     map[string]Verify          `json:"verify,omitempty"`
 	LoopSafety LoopSafety                 `json:"loop_safety,omitzero"`
 	MCP        mcp.Settings               `json:"mcp,omitzero"`
+	Catalog Catalog `json:"catalog,omitzero"`
+}
+
+// A Catalog is the one that commands and sessions use unless told otherwise.
+type Catalog struct {
+	URL         string `json:"url,omitempty"`
+	Environment string `json:"environment,omitempty"`
+	// LeaseAtStart leases the environment's entries to each session that starts.
+	LeaseAtStart bool `json:"lease_at_start,omitempty"`
 }
 
 // A Pin names a release, and may say where it comes from and what it holds.

@@ -85,6 +85,11 @@ func (c Config) upstream(name string, s Server) Upstream {
 	return Upstream{Name: name, Server: s, ServerSettings: c.Settings.Servers[name], Private: slices.ContainsFunc(s.Variables(), private)}
 }
 
+// Delivery is the way that skills reach an agent.
+func (c Config) Delivery(agent string) Delivery {
+	return cmp.Or(c.Settings.Agents[agent].Delivery, c.Settings.Delivery, AsFiles)
+}
+
 // Confine keeps a server from all but the given agents.
 func (c *Config) Confine(name string, agents []string) {
 	narrow := ServerSettings{Scope: Scope{slices.DeleteFunc(append([]string{}, agents...), func(agent string) bool {

@@ -23,7 +23,10 @@ const (
 type item struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
-	path        string // a skill's folder, or a command's file
+	// Revision is set for a skill that is in the catalog, and not placed here.
+	Revision int    `json:"catalog_revision,omitempty"`
+	tags string
+	path     string // a skill's folder, or a command's file
 }
 
 // items lists a folder of each generation. The first decides about a name, also
@@ -44,9 +47,9 @@ func (p Place) items(folder string, admit func(g *registry.Generation, name stri
 
 // skills returns the agent's skills, without their descriptions.
 func (p Place) skills() []item {
-	return p.items(registry.SkillsFolder, func(g *registry.Generation, name string) bool {
+	return p.withLeased(p.items(registry.SkillsFolder, func(g *registry.Generation, name string) bool {
 		return g.MCP.Settings.Skills.Of(name).Admits(p.Agent)
-	})
+	}))
 }
 
 func (p Place) describedSkills() []item {
@@ -128,6 +131,9 @@ func (s item) files() (paths []string) {
 
 // folder is the skill's place in the store, where an agent can run its scripts.
 func (s item) folder() string {
+	if s.Revision > 0 {
+		return "the folder that `trellis skill add " + s.Name + "` places"
+	}
 	if real, err := filepath.EvalSymlinks(s.path); err == nil {
 		return real
 	}

@@ -18,9 +18,14 @@ import (
 
 // The tools for what an agent should know: skills, memory and instructions.
 
-func searchSkills(_ context.Context, p Place, in search) (found[item], error) {
-	matches := rank.Search(p.describedSkills(), in.Query, func(s item) rank.Doc { return rank.Doc{Name: s.Name, Summary: s.Description} })
-	return best(matches, in), p.attached()
+func searchSkills(ctx context.Context, p Place, in search) (found[item], error) {
+	placed := p.describedSkills()
+	offered, trouble := p.offered(ctx, placed)
+	result := best(rank.Search(append(placed, offered...), in.Query, func(s item) rank.Doc {
+		return rank.Doc{Name: s.Name, Summary: s.Description + " " + s.tags}
+	}), in)
+	result.Skipped = trouble
+	return result, p.attached()
 }
 
 type skillRead struct {
@@ -29,8 +34,14 @@ type skillRead struct {
 	window
 }
 
-func readSkill(_ context.Context, p Place, in skillRead) (string, error) {
+func readSkill(ctx context.Context, p Place, in skillRead) (string, error) {
 	s, err := p.skill(in.Name)
+	if err != nil && p.mayBorrow(in.Name) {
+		var r *release.Release
+		if s, r, err = p.fromCatalog(ctx, in.Name); err == nil {
+			defer r.Close()
+		}
+	}
 	if err != nil {
 		return "", cmp.Or(p.attached(), err)
 	}
