@@ -1,5 +1,21 @@
 package attach
 
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/trellis/internal/config"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
 // A Loan is a revision of a catalog's entry, with its files at hand.
 type Loan struct {
 	registry.Borrowed
@@ -14,8 +30,8 @@ type BorrowOptions struct {
 	Remove []string
 	// Session, if set, holds them in this worktree alone, until it ends or has
 	// shown no sign of life for Term. Otherwise they are pinned for the group.
-	Session    string
-	Term       time.Duration
+	Session string
+	Term    time.Duration
 	// OnConflict, if it is Skip, also has a session make do with the revision that
 	// others hold.
 	OnConflict OnConflict
@@ -101,7 +117,7 @@ func heldOtherwise(wanted registry.Borrowed, leases []registry.Lease) error {
 }
 
 func revisionHeld(wanted registry.Borrowed, held, holder, fix string) error {
-	return problem.Refuse(problem.New("revision-held", "%s cannot be placed, because %s holds %s", wanted, holder, held).WithFix("%s", fix))
+	return problem.Refuse(problem.New("revision-held", "%s cannot be placed: %s is held by %s", wanted, held, holder).WithFix("%s", fix))
 }
 
 // keepEdits saves what a person has changed through the link to a borrowed entry,

@@ -1,10 +1,14 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
+	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
@@ -18,18 +22,18 @@ import (
 // never grows with the number of worktrees or groups.
 func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Report, error) {
 	s := Scope{home: home, repo: repo}
-	patience := lockPatience
+	patience, asIs := lockPatience, func(*intent) error { return nil }
 	if settled, spared := s.settled(); settled {
 		if !journal.Unfinished(s.stateDir()) {
 			if !spared {
-				_, _, _ = s.ensure(ctx, 0) // if the state is busy or read-only, the next hook tries
+				_, _, _ = s.alone(ctx, 0, false, asIs) // if the state is busy or read-only, the next hook tries
 			}
 			return problem.Report{}, nil
 		}
 		patience = 0 // if the journal's writer is alive, it will see to it
 	}
 	var report problem.Report
-	switch p, _, err := s.alone(ctx, patience, false, func(*intent) error { return nil }); {
+	switch p, _, err := s.alone(ctx, patience, false, asIs); {
 	case err == nil:
 		return p.news(), nil
 	case errors.Is(err, errUnconcerned), patience != lockPatience && problem.Has(err, "locked"):

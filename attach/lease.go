@@ -1,5 +1,25 @@
 package attach
 
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/mcp"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
 const (
 	// endedFolder, in a group's state, has a mark for each session that has ended.
 	endedFolder = "ended"

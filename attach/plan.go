@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/dispatch"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/journal"
@@ -46,7 +47,7 @@ type intent struct {
 	leases []registry.Lease
 	// loans are the leases that are asked for, and skipping does without those
 	// that cannot be placed.
-	loans  []Loan
+	loans    []Loan
 	skipping bool
 	// last lists the config files whose settings outrank ours.
 	last []string

@@ -8,6 +8,7 @@ import (
 
 	"example.com/trellis/attach"
 	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/borrow"
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"

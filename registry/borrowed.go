@@ -1,8 +1,12 @@
 package registry
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // CatalogsFolder, in the home, holds a mirror of each catalog.

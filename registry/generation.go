@@ -44,10 +44,10 @@ type Generation struct {
 	Verify     map[string]config.Verify `json:"verify,omitempty"`
 	LoopSafety config.LoopSafety        `json:"loop_safety,omitzero"`
 	// HooksOnly marks a user level whose hooks are idle outside groups.
-	HooksOnly bool       `json:"hooks_only,omitempty"`
-	MCP       mcp.Config `json:"mcp,omitzero"`
-	Borrowed []Borrowed `json:"borrowed,omitempty"`
-	Catalog config.Catalog `json:"catalog,omitzero"`
+	HooksOnly bool           `json:"hooks_only,omitempty"`
+	MCP       mcp.Config     `json:"mcp,omitzero"`
+	Borrowed  []Borrowed     `json:"borrowed,omitempty"`
+	Catalog   config.Catalog `json:"catalog,omitzero"`
 
 	// Dir is the folder that the generation was read from.
 	Dir string `json:"-"`

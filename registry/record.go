@@ -118,9 +118,9 @@ func (g Group) Encode() []byte {
 // A Worktree is the record of one worktree.
 type Worktree struct {
 	Format
-	Group      string `json:"group"`
-	Generation int    `json:"generation"`
-	Leases []Lease `json:"leases,omitempty"`
+	Group      string  `json:"group"`
+	Generation int     `json:"generation"`
+	Leases     []Lease `json:"leases,omitempty"`
 	Claims
 
 	stored []byte

@@ -1,5 +1,21 @@
 package main
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/trellis/internal/catalog"
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
 type catalogCmd struct {
 	List    catalogListCmd    `cmd:"" help:"List or search the catalog's entries."`
 	Publish catalogPublishCmd `cmd:"" help:"Push a skill or instructions as a new revision."`
@@ -168,10 +184,14 @@ func (catalogDisableCmd) Help() string {
 	return "No revision can be fetched any more. Copies that were delivered cannot be recalled.\n\nExample:\n\n\ttrellis catalog disable pdf"
 }
 
-func (c *catalogDisableCmd) Run(ctx context.Context, a *app) error { return c.set(ctx, a, true, "disable") }
+func (c *catalogDisableCmd) Run(ctx context.Context, a *app) error {
+	return c.set(ctx, a, true, "disable")
+}
 
 type catalogEnableCmd struct{ catalogSwitch }
 
 func (catalogEnableCmd) Help() string { return "Example:\n\n\ttrellis catalog enable pdf" }
 
-func (c *catalogEnableCmd) Run(ctx context.Context, a *app) error { return c.set(ctx, a, false, "enable") }
+func (c *catalogEnableCmd) Run(ctx context.Context, a *app) error {
+	return c.set(ctx, a, false, "enable")
+}

@@ -37,6 +37,8 @@ type cli struct {
 	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`
 	Probe   probeCmd   `cmd:"" help:"Watch the installed agents obey, against a scripted model."`
 	Onboard onboardCmd `cmd:"" help:"Import one agent's set-up, and give it to the others."`
+	Catalog catalogCmd `cmd:"" help:"Publish to a team's catalog of skills, or search it."`
+	Skill   skillCmd   `cmd:"" help:"Borrow a skill from the catalog, or evaluate one."`
 	Secrets secretsCmd `cmd:"" help:"Find credentials that lie in the open."`
 	Hook    hookCmd    `cmd:"" help:"Answer git and agents, or run a hook installer."`
 }

@@ -11,6 +11,7 @@ import (
 
 type probeCmd struct {
 	Agents []string `name:"agent" aliases:"harness" placeholder:"A,B" help:"The agents to probe (default: all that are installed)."`
+	User   bool     `help:"Probe the user-level locations, in a scratch home. This is shown, and not stored."`
 	DryRun bool     `help:"Only name the agents and their versions."`
 }
 
@@ -31,7 +32,7 @@ func (c probeCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	seen, report, err := probe.Probe(ctx, home, probe.Options{
-		Agents: c.Agents, DryRun: c.DryRun,
+		Agents: c.Agents, User: c.User, DryRun: c.DryRun,
 		Starting: func(next agent.Adapter) { _, _ = fmt.Fprintf(a.progress(), "probing %s...\n", next.Title) },
 	})
 	if err != nil {

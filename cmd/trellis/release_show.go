@@ -80,20 +80,14 @@ func (r shownRelease) print(out *printer) {
 
 // printItems cuts descriptions to fit. What would run is never cut.
 func printItems(out *printer, title string, items []release.Item) {
-	width := 0
+	var rows [][]string
 	for _, item := range items {
-		width = max(width, len(item.Name))
+		rows = append(rows, []string{"  " + item.Name, item.Description})
 	}
-	room := max(lineWidth-width-4, 20)
-	descriptions := map[string]string{}
-	for _, item := range items {
-		words := []rune(strings.Join(strings.Fields(item.Description), " "))
-		if len(words) > room {
-			words = append(words[:room-1], '…')
-		}
-		descriptions[item.Name] = string(words)
+	if len(rows) > 0 {
+		out.line("\n%s", title)
+		out.clipped(rows)
 	}
-	printSection(out, title, descriptions)
 }
 
 func printSection(out *printer, title string, entries map[string]string) {

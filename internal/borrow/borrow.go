@@ -2,6 +2,21 @@
 // leased to one session in one worktree.
 package borrow
 
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"example.com/trellis/attach"
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/catalog"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+)
+
 // DefaultTerm is how long a lease outlives the last sign of its session.
 const DefaultTerm = 8 * time.Hour
 
@@ -34,6 +49,16 @@ func Add(ctx context.Context, scope attach.Scope, c *catalog.Catalog, names []st
 		entries = append(entries, e)
 	}
 	return place(ctx, scope, v, entries, opts)
+}
+
+// Remove gives entries back. A revision after a name, as a list shows it, is
+// passed over: only one is ever held.
+func Remove(ctx context.Context, scope attach.Scope, names []string, opts attach.BorrowOptions) (*attach.Result, error) {
+	for _, text := range names {
+		name, _, _ := strings.Cut(text, "@")
+		opts.Remove = append(opts.Remove, name)
+	}
+	return attach.Borrow(ctx, scope, opts)
 }
 
 func place(ctx context.Context, scope attach.Scope, v *catalog.View, entries []catalog.Entry, opts attach.BorrowOptions) (_ *Result, err error) {

@@ -1,5 +1,22 @@
 package borrow
 
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/catalog"
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
 // A Placement is one skill, or borrowed instructions, that a worktree has.
 type Placement struct {
 	Name string `json:"name"`
@@ -20,8 +37,14 @@ type Holder struct {
 	Expires time.Time `json:"expires"`
 }
 
-// List says what is placed in a worktree, from where and for whom.
-func List(home registry.Home, repo git.Repo) ([]Placement, error) {
+// List says what is placed in a worktree, from where and for whom. If lender is
+// set, it lists only what that catalog has lent.
+func List(home registry.Home, repo git.Repo, lender string) (_ []Placement, err error) {
+	if lender != "" {
+		if lender, err = catalog.Address(lender, ""); err != nil {
+			return nil, err
+		}
+	}
 	g, err := home.Current(repo.CommonDir)
 	if err != nil {
 		return nil, err
@@ -77,7 +100,9 @@ func List(home registry.Home, repo git.Repo) ([]Placement, error) {
 		if p.Agents = append([]string{}, p.Agents...); p.Kind == catalog.Instructions {
 			p.Agents = g.Agents
 		}
-		list = append(list, p)
+		if lender == "" || p.From == lender {
+			list = append(list, p)
+		}
 	}
 	return list, nil
 }

@@ -1,5 +1,24 @@
 package borrow
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/trellis/attach"
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/catalog"
+	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/process"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
 // maxAtStart bounds what one session is given unasked: each skill's description
 // takes room in its context.
 const maxAtStart = 50
@@ -72,7 +91,9 @@ func (s Session) leaseEnvironment(ctx context.Context, held []registry.Lease, n 
 	})
 	if room := max(0, maxAtStart-len(held)); len(entries) > room {
 		// Those that name the environment come before those that suit any.
-		slices.SortStableFunc(entries, func(a, b catalog.Entry) int { return cmp.Compare(min(len(b.Environments), 1), min(len(a.Environments), 1)) })
+		slices.SortStableFunc(entries, func(a, b catalog.Entry) int {
+			return cmp.Compare(min(len(b.Environments), 1), min(len(a.Environments), 1))
+		})
 		n.Problems = append(n.Problems, problem.New("too-many-leases", "%d of the catalog's entries were left out, as a session starts with at most %d",
 			len(entries)-room, maxAtStart).WithFix("name an environment, and give entries theirs with `trellis catalog publish --environment`"))
 		entries = entries[:room]

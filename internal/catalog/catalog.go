@@ -22,6 +22,7 @@ import (
 
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"

@@ -24,7 +24,7 @@ type File struct {
 	Verify     map[string]Verify          `json:"verify,omitempty"`
 	LoopSafety LoopSafety                 `json:"loop_safety,omitzero"`
 	MCP        mcp.Settings               `json:"mcp,omitzero"`
-	Catalog Catalog `json:"catalog,omitzero"`
+	Catalog    Catalog                    `json:"catalog,omitzero"`
 }
 
 // A Catalog is the one that commands and sessions use unless told otherwise.

@@ -27,7 +27,7 @@ const (
 
 // WatchMCP adds two servers to the lab's attached repository, and has the agent
 // call each in every one of dirs. A capability holds if it held in all.
-func (l *Lab) WatchMCP(ctx context.Context, a agent.Adapter, dirs ...string) (Sightings, Transcript, error) {
+func (l *Lab) WatchMCP(ctx context.Context, a agent.Adapter, dirs []string, flags ...string) (Sightings, Transcript, error) {
 	var seen Transcript
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -39,7 +39,7 @@ func (l *Lab) WatchMCP(ctx context.Context, a agent.Adapter, dirs ...string) (Si
 
 	err = l.Write(map[string]string{"probe-mcp/release.json": mcpManifest, "probe-mcp/mcp.json": fmt.Sprintf(mcpServers, listener.Addr())})
 	if err == nil {
-		_, err = l.Trellis(ctx, "attach", "--agent", a.Name, "--yes", "--release", filepath.Join(l.Dir, "probe-mcp"))
+		_, err = l.Trellis(ctx, append([]string{"attach", "--agent", a.Name, "--yes", "--release", filepath.Join(l.Dir, "probe-mcp")}, flags...)...)
 	}
 	if err != nil {
 		return nil, seen, err

@@ -16,7 +16,7 @@ import (
 func TestNativeMCPOverHTTP(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
 		b.git("worktree", "add", b.Worktree)
-		sightings, seen, err := b.WatchMCP(t.Context(), b.a, b.Repo, b.Worktree)
+		sightings, seen, err := b.WatchMCP(t.Context(), b.a, []string{b.Repo, b.Worktree})
 		b.must(err)
 		for c, held := range sightings {
 			if !held {

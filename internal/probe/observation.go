@@ -88,6 +88,9 @@ func Version(ctx context.Context, a agent.Adapter) (string, error) {
 type Options struct {
 	// Agents to probe. With none, it is those that are installed.
 	Agents []string
+	// User probes the user-level locations. What that shows is not stored, since
+	// the stored evidence speaks for a project.
+	User bool
 	// DryRun only finds their versions.
 	DryRun bool
 	// Starting is told of each agent before its turn.
@@ -128,6 +131,9 @@ func Probe(ctx context.Context, home registry.Home, opts Options) (seen []Observ
 			continue
 		case opts.DryRun:
 			o.Version, err = Version(ctx, a)
+		case opts.User:
+			opts.Starting(a)
+			o, err = Observe(ctx, self, a, "--user")
 		default:
 			opts.Starting(a)
 			if o, err = Observe(ctx, self, a); err == nil {

@@ -32,8 +32,9 @@ const (
 
 // Observe attaches a scratch repository, and watches the agent first in the main
 // checkout and then in a worktree made afterwards. A capability holds only if it
-// held in both. Trellis is the binary under test.
-func Observe(ctx context.Context, trellis string, a agent.Adapter) (o Observation, err error) {
+// held in both. Trellis is the binary under test. With the flag --user, it is the
+// scratch home that is attached.
+func Observe(ctx context.Context, trellis string, a agent.Adapter, flags ...string) (o Observation, err error) {
 	lab, err := NewLab(ctx, trellis, a)
 	if err != nil {
 		return o, err
@@ -43,7 +44,7 @@ func Observe(ctx context.Context, trellis string, a agent.Adapter) (o Observatio
 	if o.Version, err = Version(ctx, a); err != nil {
 		return o, err
 	}
-	if err := lab.Attach(ctx, a); err != nil {
+	if err := lab.Attach(ctx, a, flags...); err != nil {
 		return o, err
 	}
 	if err := lab.Git(ctx, "worktree", "add", lab.Worktree); err != nil {
@@ -59,7 +60,7 @@ func Observe(ctx context.Context, trellis string, a agent.Adapter) (o Observatio
 			o.Sightings[c] = held && (before || !tested)
 		}
 	}
-	overMCP, _, err := lab.WatchMCP(ctx, a, lab.Repo, lab.Worktree)
+	overMCP, _, err := lab.WatchMCP(ctx, a, []string{lab.Repo, lab.Worktree}, flags...)
 	maps.Copy(o.Sightings, overMCP)
 	return o, err
 }

@@ -1,5 +1,17 @@
 package serve
 
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/trellis/internal/catalog"
+	"example.com/trellis/internal/config"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/registry"
+	"example.com/trellis/release"
+)
+
 // withLeased adds the skills that sessions hold in this worktree.
 func (p Place) withLeased(skills []item) []item {
 	if p.Group == nil {

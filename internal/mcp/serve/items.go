@@ -24,8 +24,8 @@ type item struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	// Revision is set for a skill that is in the catalog, and not placed here.
-	Revision int    `json:"catalog_revision,omitempty"`
-	tags string
+	Revision int `json:"catalog_revision,omitempty"`
+	tags     string
 	path     string // a skill's folder, or a command's file
 }
 

@@ -14,6 +14,7 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/rank"
 	"example.com/trellis/registry"
+	"example.com/trellis/release"
 )
 
 // The tools for what an agent should know: skills, memory and instructions.

@@ -28,11 +28,11 @@ type statusResult struct {
 type attachment struct {
 	Generation int       `json:"generation"`
 	Agents     []string  `json:"agents"`
-	Releases   []release `json:"releases"`
+	Releases   []inForce `json:"releases"`
 }
 
 // A release is a pin without its source, whose URL could hold a password.
-type release struct {
+type inForce struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	Digest  string `json:"digest"`
@@ -42,9 +42,9 @@ func attachmentOf(g *registry.Generation) *attachment {
 	if g == nil {
 		return nil
 	}
-	a := &attachment{Generation: g.Number, Agents: g.Agents, Releases: []release{}}
+	a := &attachment{Generation: g.Number, Agents: g.Agents, Releases: []inForce{}}
 	for _, pin := range g.Releases {
-		a.Releases = append(a.Releases, release{pin.Name, pin.Version, pin.Digest})
+		a.Releases = append(a.Releases, inForce{pin.Name, pin.Version, pin.Digest})
 	}
 	return a
 }
