@@ -38,7 +38,7 @@ func TestNativeOnboarding(t *testing.T) {
 			t.Cleanup(func() { must("", lab.Close()) })
 			quiet, _ := from.Headless.Start(agent.Stage{})
 			must(lab.Exec(t.Context(), lab.Repo, quiet, "sh", "-c", adds[from.Name]+`"$(command -v mcp-server-everything)"`))
-			must("", lab.Write(map[string]string{"home/." + from.Name + "/skills/mine/SKILL.md": "---\nname: mine\ndescription: SeenSkill.\n---\n"}))
+			must("", lab.Write(map[string]string{"home/." + from.Name + "/skills/seen-skill/SKILL.md": "---\nname: seen-skill\ndescription: Mine.\n---\n"}))
 			state := func() []string {
 				lines, err := testenv.Tree(lab.Home)
 				must("", err)
@@ -58,13 +58,13 @@ func TestNativeOnboarding(t *testing.T) {
 			}
 
 			script := []probe.Step{{Call: to.MCPCall("tools", "get-env", json.RawMessage("{}"))}}
-			if seen, _ := lab.Run(t.Context(), to, probe.Session{Script: script}); seen.Saw("SeenSkill") || seen.Saw("SeenCredential") {
+			if seen, _ := lab.Run(t.Context(), to, probe.Session{Script: script}); seen.Saw("seen-skill") || seen.Saw("SeenCredential") {
 				t.Fatal("the agent had it all before onboarding")
 			}
 			onboard()
 			seen, err := lab.Run(t.Context(), to, probe.Session{Script: script})
-			if must("", err); !seen.Saw("SeenSkill") || !seen.Saw("SeenCredential") {
-				t.Errorf("saw the skill: %v, the credential: %v\n%s", seen.Saw("SeenSkill"), seen.Saw("SeenCredential"), seen.Output)
+			if must("", err); !seen.Saw("seen-skill") || !seen.Saw("SeenCredential") {
+				t.Errorf("saw the skill: %v, the credential: %v\n%s", seen.Saw("seen-skill"), seen.Saw("SeenCredential"), seen.Output)
 			}
 			must(lab.Trellis(t.Context(), "status", "--user")) // the agent has rewritten its own files by now
 			must(lab.Trellis(t.Context(), "detach", "--user"))
