@@ -113,7 +113,7 @@ func Read(home registry.Home) ([]Entry, problem.Report, error) {
 			var e Entry
 			switch err := json.Unmarshal(line, &e); {
 			case e.SchemaVersion > schemaVersion:
-				r.Limit(problem.New("log-newer", "entries with schema_version %d are left out: this build reads %d",
+				r.Limit(problem.New("newer-format", "entries with schema_version %d are left out: this build reads %d",
 					e.SchemaVersion, schemaVersion).At(name).WithFix("use the newer trellis that wrote them"))
 			case err != nil || e.Action == "":
 				r.Limit(problem.New("log-damaged", "damaged entries are left out").At(name))

@@ -58,7 +58,7 @@ func TestUnreadableLinesSpoilNoOthers(t *testing.T) {
 	}
 	Append(home, Entry{Action: Skipped})
 	entries, r := read(t, home)
-	if len(entries) != 1 || len(r.Limitations) != 2 || r.Limitations[0].Code != "log-newer" || r.Limitations[1].Code != "log-damaged" {
+	if len(entries) != 1 || len(r.Limitations) != 2 || r.Limitations[0].Code != "newer-format" || r.Limitations[1].Code != "log-damaged" {
 		t.Errorf("got %v and %v", entries, r.Limitations)
 	}
 }

@@ -261,7 +261,7 @@ func TestOldFailuresAndNewerFormatsAreKept(t *testing.T) {
 	if err := os.WriteFile(future, []byte(`{"schema_version": 2}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if s := p.expect("missing"); s.Limitations[0].Code != "newer-schema" {
+	if s := p.expect("missing"); s.Limitations[0].Code != "newer-format" {
 		t.Errorf("limitations: %v", s.Limitations)
 	}
 	p.sh("rm ../flaky")

@@ -69,7 +69,7 @@ func (s shelf) read(id string) (*Receipt, error) {
 		err = json.Unmarshal(data, &f)
 	}
 	if f.SchemaVersion > schemaVersion {
-		return nil, problem.Unable(problem.New("newer-schema", "receipt %s of %s has schema_version %d, and this Trellis reads %d",
+		return nil, problem.Unable(problem.New("newer-format", "receipt %s of %s has schema_version %d, and this Trellis reads %d",
 			id, s.name, f.SchemaVersion, schemaVersion).WithFix("use a newer Trellis"))
 	}
 	if err != nil || f.ID != id || f.Checksum != f.checksum() {
@@ -128,7 +128,7 @@ func (s shelf) prune(older []string) {
 	for i, id := range older {
 		r, err := s.read(id)
 		switch {
-		case problem.Has(err, "newer-schema"):
+		case problem.Has(err, "newer-format"):
 		case err != nil:
 			doomed = append(doomed, id)
 		case i+1 < keptReceipts && (len(doomed) == 0 || r.Outcome != Passed):

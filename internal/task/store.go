@@ -101,7 +101,7 @@ func (s Store) read(id int) (Task, members, error) {
 	var unknown members
 	err = errors.Join(json.Unmarshal(data, &f), json.Unmarshal(data, &unknown))
 	if f.SchemaVersion > schemaVersion {
-		return Task{}, nil, problem.Unable(problem.New("newer-schema", "task %d has schema_version %d, and this Trellis reads %d",
+		return Task{}, nil, problem.Unable(problem.New("newer-format", "task %d has schema_version %d, and this Trellis reads %d",
 			id, f.SchemaVersion, schemaVersion).WithFix("use a newer Trellis"))
 	}
 	if err != nil || f.ID != id || !slices.Contains([]State{Open, Claimed, Done}, f.State) {

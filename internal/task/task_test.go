@@ -100,7 +100,7 @@ func TestStoredFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for id, code := range map[int]string{2: "", 3: "newer-schema", 4: "task-damaged", 9: "unknown-task"} {
+	for id, code := range map[int]string{2: "", 3: "newer-format", 4: "task-damaged", 9: "unknown-task"} {
 		if _, err := main.Claim(t.Context(), id, ClaimOptions{}); (err != nil || code != "") && !problem.Has(err, code) {
 			t.Errorf("claiming %d: %v, want %q", id, err, code)
 		}

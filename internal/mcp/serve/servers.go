@@ -104,7 +104,7 @@ func (p Place) Probe(ctx context.Context, names []string) ([]Probed, problem.Rep
 	secrets, _ := mcp.LoadSecrets(string(p.Home)) // a server that needs it has said so
 	report.Limit(p.Stranded(secrets)...)
 	if info, err := os.Stat(mcp.SecretsPath(string(p.Home))); err == nil && info.Mode().Perm()&0o077 != 0 {
-		report.Limit(problem.New("secrets-mode", "other users may be able to read the secrets file").
+		report.Limit(problem.New("loose-mode", "other users may be able to read the secrets file").
 			WithFix("run `chmod 600` on secrets.json in the Trellis home"))
 	}
 	return probed, report, ctx.Err()
