@@ -117,9 +117,12 @@ func (o *operation) converge(ctx context.Context, in *intent, lock *disk.Lock) (
 			}
 		}
 		changed, err := p.apply(ctx, lock)
-		if errors.Is(err, journal.ErrChanged) && attempt < attempts {
+		switch raced := errors.Is(err, journal.ErrChanged); {
+		case raced && attempt < attempts:
 			continue
-		} else if err != nil {
+		case raced:
+			return nil, problem.Refuse(problem.New("not-settled", "%v", err).WithFix("find what else writes there, then run the command again"))
+		case err != nil:
 			return nil, err
 		}
 		o.result.Changed = o.result.Changed || changed

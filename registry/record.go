@@ -40,7 +40,7 @@ type Owned struct {
 	Kind    surface.Kind    `json:"kind"`
 	Path    string          `json:"path"`
 	Target  string          `json:"target,omitempty"` // of a link
-	Digest  string          `json:"digest,omitempty"` // of a copy, or of a settings file as last seen
+	Digest  string          `json:"digest,omitempty"` // of a copy, or of a settings file whose spare is up to date
 	Entries []surface.Entry `json:"entries,omitempty"`
 	// Displaced are a person's entries that ours replaced, until detach.
 	Displaced []surface.Entry `json:"displaced,omitempty"`

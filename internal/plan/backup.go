@@ -19,6 +19,18 @@ const BackupsDir = registry.StateFolder + "/" + registry.BackupsFolder
 
 // Save plans a backup of tree under a name that no other has, and returns it.
 func (p *Planner) Save(from string, tree journal.Tree) string {
+	p.countBackups()
+	p.lastBackup++
+	label := []rune(strings.ReplaceAll(from, "/", "_"))
+	name := fmt.Sprintf("%d-%s", p.lastBackup, string(label[max(0, len(label)-50):]))
+	p.Git.MkdirAll(journal.Prepare, BackupsDir, 0o700)
+	p.Git.SetBackup(journal.Prepare, BackupsDir+"/"+name, tree)
+	return name
+}
+
+// countBackups must come before a backup is dropped: that happens last, so its
+// name is not free for another in the same plan.
+func (p *Planner) countBackups() {
 	if p.lastBackup == 0 {
 		for _, name := range p.Git.Names(BackupsDir) {
 			number, _, _ := strings.Cut(name, "-")
@@ -26,12 +38,6 @@ func (p *Planner) Save(from string, tree journal.Tree) string {
 			p.lastBackup = max(p.lastBackup, n)
 		}
 	}
-	p.lastBackup++
-	label := []rune(strings.ReplaceAll(from, "/", "_"))
-	name := fmt.Sprintf("%d-%s", p.lastBackup, string(label[max(0, len(label)-50):]))
-	p.Git.MkdirAll(journal.Prepare, BackupsDir, 0o700)
-	p.Git.SetBackup(journal.Prepare, BackupsDir+"/"+name, tree)
-	return name
 }
 
 // backup returns what b holds, or nil if somebody has removed it.
@@ -41,6 +47,7 @@ func (s *Site) backup(b registry.Backup) journal.Tree {
 }
 
 func (s *Site) dropBackup(name string) {
+	s.planner.countBackups()
 	s.planner.Git.SetBackup(journal.Record, BackupsDir+"/"+s.backups[name].Name, nil)
 	delete(s.backups, name)
 }

@@ -57,6 +57,7 @@ type Site struct {
 	owned   map[string]registry.Owned // recorded, and not yet dealt with
 	backups map[string]registry.Backup
 	dirs    map[string]bool
+	spared  map[string]bool // settings files whose spare is up to date
 }
 
 // An Outcome is what planning a site came to.
@@ -97,7 +98,7 @@ type Conflict struct {
 
 // Plan plans the site's surfaces. [Site.Settle] completes the plan.
 func (p *Planner) Plan(s *Site) {
-	s.planner, s.Outcome = p, Outcome{}
+	s.planner, s.Outcome, s.spared = p, Outcome{}, map[string]bool{}
 	s.owned, s.backups, s.dirs = map[string]registry.Owned{}, map[string]registry.Backup{}, map[string]bool{}
 	for _, b := range s.Recorded.Backups {
 		s.backups[b.Path] = b
@@ -133,7 +134,7 @@ func (p *Planner) Plan(s *Site) {
 			s.place(w[0])
 		}
 	}
-	s.noteShared()
+	s.noteSpared()
 	slices.SortFunc(s.Claims.Owned, func(a, b registry.Owned) int { return cmp.Compare(a.Path, b.Path) })
 }
 

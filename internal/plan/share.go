@@ -49,9 +49,7 @@ func (s *Site) share(name string, kind surface.Kind, old registry.Owned, wanted 
 	found, err := settings.Find(kind, s.Draft.At(name).Bytes(), entries)
 	if err == nil {
 		f.found, found = found[:len(old.Entries)], found[len(old.Entries):]
-		if len(wanted) > 0 {
-			f.renewSpare()
-		}
+		s.spared[name] = len(wanted) > 0 && s.excludable() && f.renewSpare()
 		for _, w := range wanted {
 			f.add(w, found[:len(w.Entries)])
 			found = found[len(w.Entries):]
@@ -62,7 +60,7 @@ func (s *Site) share(name string, kind surface.Kind, old registry.Owned, wanted 
 	if err == nil {
 		return
 	}
-	if old.Path != "" {
+	if s.spared[name] = false; old.Path != "" {
 		s.own(old)
 		if len(wanted) == 0 {
 			wanted = []surface.Surface{{Path: name}}
@@ -240,11 +238,9 @@ func (f *sharedFile) plan(wanted bool) error {
 			phase = journal.Switch
 		}
 	}
-	if !wanted && len(f.old.Displaced) > 0 {
-		// A displaced entry comes back by meaning. If the file is just as we left
-		// it, it can come back byte for byte.
-		left, err := settings.Edit(e.Kind, e.Original.Bytes(), e.Original.Bytes(), f.old.Displaced, f.old.Entries)
-		if now := s.Draft.At(f.name); err == nil && string(left) == now.Content {
+	if now := s.Draft.At(f.name); len(f.next.Entries) == 0 && f.asWeLeftIt(e.Original) {
+		// An edit brings a displaced entry back by its meaning, and this byte for byte.
+		if after, err := e.Apply(now); err == nil && after.Content != e.Original.Content {
 			s.Draft.Set(phase, f.name, journal.One(journal.FileOf(e.Original.Bytes(), now.Mode)))
 			return nil
 		}
