@@ -37,14 +37,17 @@ func unimaged(name string) bool {
 	return below(name, "tmp", trellisHome+"/bin", trellisHome+"/locks")
 }
 
-func (w *world) image() image {
+func (w *world) image() image { return w.imageWithout(func(string) bool { return false }) }
+
+// imageWithout does not look into the folders that skip accepts.
+func (w *world) imageWithout(skip func(dir string) bool) image {
 	w.t.Helper()
 	im := image{}
 	w.must(filepath.WalkDir(w.dir, func(full string, d fs.DirEntry, err error) error {
 		name, inside := strings.CutPrefix(full, w.dir+"/")
 		if err != nil || !inside {
 			return err
-		} else if unimaged(name) {
+		} else if unimaged(name) || skip(name) {
 			return fs.SkipDir
 		}
 		info, err := d.Info()

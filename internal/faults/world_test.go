@@ -27,6 +27,8 @@ func pick(quick, thorough int) int {
 }
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	seedRapid()
 	testenv.Main(m)
 }
 
