@@ -160,14 +160,14 @@ func (o *operation) newServers(d *desired) (stakes []string) {
 		if u.URL != "" {
 			verb = "will connect to"
 		}
-		stake := fmt.Sprintf("the MCP server %s %s: %s", u.Name, verb, secret.Mask(u.Target()))
+		lines := []string{fmt.Sprintf("the MCP server %s %s: %s", u.Name, verb, secret.Mask(u.Target()))}
 		for _, name := range slices.Sorted(maps.Keys(u.Env)) {
-			stake += "\n    with " + secret.Mask(name+"="+u.Env[name])
+			lines = append(lines, "with "+secret.Mask(name+"="+u.Env[name]))
 		}
 		if variables := u.Variables(); len(variables) > 0 {
-			stake += "\n    and it is given your " + strings.Join(variables, ", ")
+			lines = append(lines, "and it is given your "+strings.Join(variables, ", "))
 		}
-		stakes = append(stakes, stake)
+		stakes = append(stakes, strings.Join(lines, "\n    "))
 	}
 	return stakes
 }

@@ -203,8 +203,8 @@ func (s Store) load(scope Scope, path string) (Note, error) {
 		return Note{}, problem.Refuse(problem.From(err).Problems[0].At(s.show(path)))
 	}
 	n.Scope, n.Name, n.Path = scope, strings.TrimSuffix(filepath.Base(path), ".md"), path
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		n.Path = real // for a release's note, the place that agents may read
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		n.Path = resolved // for a release's note, the place that agents may read
 	}
 	return n, nil
 }

@@ -100,12 +100,13 @@ func (g *Gateway) Mount(defs []mcp.Upstream, listing mcp.Listing, wait time.Dura
 	defer g.mu.Unlock()
 	kept := map[*upstream]offer{}
 	for name, u := range g.upstreams {
-		if !slices.ContainsFunc(defs, func(def mcp.Upstream) bool { return reflect.DeepEqual(def, u.Upstream) }) {
+		switch {
+		case !slices.ContainsFunc(defs, func(def mcp.Upstream) bool { return reflect.DeepEqual(def, u.Upstream) }):
 			u.retire()
 			delete(g.upstreams, name)
-		} else if listing == g.listing {
+		case listing == g.listing:
 			continue
-		} else {
+		default:
 			kept[u] = u.offer
 		}
 		u.mount(offer{})

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.com/trellis/internal/mcp"
+	"example.com/trellis/internal/mcp/wire"
 )
 
 func streamable() http.Handler {
@@ -55,6 +57,35 @@ func TestRemoteRestarts(t *testing.T) {
 	c.expect("web__echo", "{}")
 	handler.Store(streamable()) // which knows no session
 	c.expect("web__echo", "{}")
+}
+
+func TestRemoteAnswersThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	for name, reply := range map[string][2]string{
+		"malformed body":  {"application/json", "{"},
+		"malformed event": {"text/event-stream", "data: {\n\n"},
+		"oversized event": {"text/event-stream", "data: " + strings.Repeat("x", wire.MaxMessage+1) + "\n\n"},
+		"web page":        {"text/html", "<p>Sign in to the Wi-Fi"},
+	} {
+		var broken atomic.Bool
+		h := streamable()
+		c := mount(t, remoteAt("web", listen(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodPost || !broken.Swap(false) {
+				h.ServeHTTP(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", reply[0])
+			_, _ = io.WriteString(w, reply[1])
+		})))
+		c.expect("web__echo", "{}")
+		broken.Store(true)
+		if got := c.call("web__echo", "{}"); !strings.HasPrefix(got, `error: MCP server "web"`) || !strings.Contains(got, "[mcp-server-failed]\nfix: ") {
+			t.Errorf("a %s gave %.300q", name, got)
+		}
+		if got := c.call("web__echo", "{}"); got != "{}" {
+			t.Errorf("the call after a %s gave %.300q", name, got)
+		}
+	}
 }
 
 func TestHealthFollowsTheLastRequest(t *testing.T) {

@@ -115,6 +115,14 @@ func (l *link) failed(err error) error {
 	p := l.explain(err)
 	if l.remote != nil {
 		l.trouble.Store(&p)
+		// The SDK gives up its session over some answers, and says so a moment
+		// later. The next request must not meet the dying one.
+		if rejected, _ := answer(err); rejected == nil {
+			select {
+			case <-l.life.Done():
+			case <-time.After(grace):
+			}
+		}
 	}
 	return problem.Refuse(p)
 }

@@ -37,12 +37,12 @@ const ping = `{"jsonrpc":"2.0","id":9,"method":"ping"}`
 func TestServingAnswersABadLineAndGoesOn(t *testing.T) {
 	filler := strings.Repeat("x", MaxMessage)
 	for line, want := range map[string]string{
-		"":                                       "",
-		"nonsense":                               `"id":null,"error":{"code":-32700`,
-		ping + ping:                              `"id":9,"error":{"code":-32700`,
-		"[" + ping + "]":                         `"id":null,"error":{"code":-32600`,
-		`{"id":"a-1","method":"ping"}`:           `"id":"a-1","error":{"code":-32600`,
-		`{"jsonrpc": "2.0", "id": 4, "method": `: `"id":4,"error":{"code":-32700`,
+		"":                                      "",
+		"nonsense":                              `"id":null,"error":{"code":-32700`,
+		ping + ping:                             `"id":9,"error":{"code":-32700`,
+		"[" + ping + "]":                        `"id":null,"error":{"code":-32600`,
+		`{"id":"a-1","method":"ping"}`:          `"id":"a-1","error":{"code":-32600`,
+		`{"jsonrpc": "2.0", "id": 4, "method":`: `"id":4,"error":{"code":-32700`,
 		`{"params":{"id":5},"x":"` + filler + `","jsonrpc":"2.0","id":6}`: `"id":6,"error":{"code":-32600,"message":"trellis: the message is larger than 16 MiB"`,
 	} {
 		// The last line has no newline, and the others are as on Windows.
