@@ -154,11 +154,11 @@ func TestCheckSettings(t *testing.T) {
 		`{"skills": {"csv": {}}}`:                         "unknown-skill",
 	} {
 		r := Config{Definitions: map[string]Server{"docs": {}}, Settings: settings(t, layer)}.Check(Names{Agents: []string{"pi"}, Skills: []string{"pdf"}})
-		var got string
+		var codes []string
 		for _, p := range append(r.Problems, r.Limitations...) {
-			got += p.Code
+			codes = append(codes, p.Code)
 		}
-		if got != want {
+		if got := strings.Join(codes, ""); got != want {
 			t.Errorf("%s gave %q, want %q", layer, got, want)
 		}
 	}

@@ -14,13 +14,13 @@ import (
 )
 
 func TestNativeMCPOverHTTP(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.git("worktree", "add", b.Worktree)
-		sightings, seen, err := b.WatchMCP(t.Context(), b.a, []string{b.Repo, b.Worktree})
+		sightings, seen, err := b.WatchMCP(b.t.Context(), b.a, []string{b.Repo, b.Worktree})
 		b.must(err)
 		for c, held := range sightings {
 			if !held {
-				t.Errorf("%s did not hold:\n%s", c, lastWords(seen))
+				b.t.Errorf("%s did not hold:\n%s", c, lastWords(seen))
 			}
 		}
 	})
@@ -79,19 +79,19 @@ func (b bench) expectEverything(dir string, name func(string) string) {
 func plain(name string) string { return name }
 
 func TestNativeMCPOverStdio(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.trellis("attach", "--agent", b.a.Name, "--release", b.everything())
 		b.expectEverything(b.Repo, plain)
 		b.trellis("status") // the agent has changed no entry
 		b.trellis("detach")
 		if left, _ := filepath.Glob(filepath.Join(b.Repo, ".*", "*mcp*")); left != nil || b.exists(b.Repo, ".opencode", "opencode.json") {
-			t.Errorf("detach left configuration behind: %v", left)
+			b.t.Errorf("detach left configuration behind: %v", left)
 		}
 	})
 }
 
 func TestNativeMCPAtUserLevel(t *testing.T) {
-	eachAgent(t, func(_ *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.trellis("attach", "--user", "--agent", b.a.Name, "--release", b.everything())
 		b.expectEverything(b.Repo, plain)
 		b.trellis("status", "--user")
@@ -99,7 +99,7 @@ func TestNativeMCPAtUserLevel(t *testing.T) {
 }
 
 func TestNativeMCPPastTrackedFiles(t *testing.T) {
-	eachAgent(t, func(_ *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		for _, file := range []string{".mcp.json", ".pi/mcp.json", ".opencode/opencode.json"} {
 			b.must(os.MkdirAll(filepath.Dir(filepath.Join(b.Repo, file)), 0o755))
 			text := `{"mcpServers": {}}`

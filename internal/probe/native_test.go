@@ -27,7 +27,7 @@ type bench struct {
 }
 
 // eachAgent runs a test on the named agents in turn, or on all that can be run.
-func eachAgent(t *testing.T, test func(*testing.T, bench), names ...string) {
+func eachAgent(t *testing.T, test func(bench), names ...string) {
 	t.Helper()
 	for _, name := range agent.Names() {
 		a, _ := agent.Get(name)
@@ -41,7 +41,7 @@ func eachAgent(t *testing.T, test func(*testing.T, bench), names ...string) {
 			}
 			b := bench{lab, t, a}
 			defer func() { b.must(lab.Close()) }()
-			test(t, b)
+			test(b)
 		})
 	}
 }
@@ -110,7 +110,7 @@ func (b bench) expectClaims(dir string, excused ...agent.Capability) {
 }
 
 func TestNativeClaims(t *testing.T) {
-	eachAgent(t, func(_ *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.attach()
 		b.git("worktree", "add", b.Worktree)
 		b.expectClaims(b.Repo)
@@ -120,15 +120,15 @@ func TestNativeClaims(t *testing.T) {
 
 // Without Trellis every observation fails, so each of them means something.
 func TestNativeControl(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
-		sightings, _, err := b.Watch(t.Context(), b.a, b.Repo)
+	eachAgent(t, func(b bench) {
+		sightings, _, err := b.Watch(b.t.Context(), b.a, b.Repo)
 		b.must(err)
-		overMCP, _, err := b.callMCP(t.Context(), b.a, b.Repo)
+		overMCP, _, err := b.callMCP(b.t.Context(), b.a, b.Repo)
 		b.must(err)
 		maps.Copy(sightings, overMCP)
 		for _, c := range agent.Capabilities() {
 			if held, tested := sightings[c]; held || !tested && b.a.Claim(c).State.Holds() {
-				t.Errorf("%s: held %v, tested %v", c, held, tested)
+				b.t.Errorf("%s: held %v, tested %v", c, held, tested)
 			}
 		}
 	})
@@ -137,25 +137,25 @@ func TestNativeControl(t *testing.T) {
 // Hooks in the home serve a worktree made without post-checkout, as agents make
 // them, and beside a project's own hooks they handle no event twice.
 func TestNativeUserHooks(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.attach()
 		b.trellis("attach", "--user", "--hooks-only", "--agent", b.a.Name)
 		b.expectClaims(b.Repo)
 
 		b.git("-c", "core.hooksPath=/dev/null", "worktree", "add", "--no-checkout", b.Worktree)
 		if b.exists(b.Repo, ".git/worktrees/linked/trellis") {
-			t.Fatal("the worktree was attached before the session")
+			b.t.Fatal("the worktree was attached before the session")
 		}
 		// The agent has listed these before any hook runs.
 		b.expectClaims(b.Worktree, agent.Skills, agent.Subagents, agent.AfterCompaction)
 		if !b.exists(b.Repo, ".git/worktrees/linked/trellis") {
-			t.Error("the session's start did not attach the worktree")
+			b.t.Error("the session's start did not attach the worktree")
 		}
 	})
 }
 
 func TestNativeUserLevel(t *testing.T) {
-	eachAgent(t, func(_ *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.attach("--user")
 		b.expectClaims(b.Repo)
 		b.git("worktree", "add", b.Worktree)
@@ -176,7 +176,7 @@ func TestNativeTrackedFiles(t *testing.T) {
 	}
 	for name, cases := range tracked {
 		for _, files := range cases {
-			eachAgent(t, func(t *testing.T, b bench) {
+			eachAgent(t, func(b bench) {
 				for file, text := range files {
 					b.must(b.Write(map[string]string{"repo/" + file: text, "repo/AGENTS.md": "SeenProject\n"}))
 				}
@@ -186,7 +186,7 @@ func TestNativeTrackedFiles(t *testing.T) {
 				b.git("worktree", "add", b.Worktree)
 				b.expectClaims(b.Worktree)
 				if !b.run(Session{Dir: b.Worktree}).Saw("SeenProject") {
-					t.Error("the project's own instructions were hidden")
+					b.t.Error("the project's own instructions were hidden")
 				}
 			}, name)
 		}
@@ -194,17 +194,17 @@ func TestNativeTrackedFiles(t *testing.T) {
 }
 
 func TestNativeMissingLauncher(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.attach()
 		b.must(os.Remove(filepath.Join(b.Home, "trellis/bin/trellis")))
 		script := []Step{{Call: b.a.Headless.Shell("touch ran")}}
 		seen := b.run(Session{Script: script})
 		if b.exists(b.Repo, "ran") || !seen.Saw("launcher is missing") || len(seen.Working()) != 2 {
-			t.Errorf("ran: %v, told: %v, requests: %d", b.exists(b.Repo, "ran"), seen.Saw("launcher is missing"), len(seen.Working()))
+			b.t.Errorf("ran: %v, told: %v, requests: %d", b.exists(b.Repo, "ran"), seen.Saw("launcher is missing"), len(seen.Working()))
 		}
 		b.run(Session{Script: script, Env: []string{agent.Unchecked + "=1"}})
 		if !b.exists(b.Repo, "ran") {
-			t.Errorf("%s did not let the tool run", agent.Unchecked)
+			b.t.Errorf("%s did not let the tool run", agent.Unchecked)
 		}
 	}, "claude", "codex", "pi", "opencode", "gemini")
 }
@@ -215,21 +215,21 @@ func TestNativeCommands(t *testing.T) {
 		"codex": {Prompt: "$ship now"}, "opencode": {Prompt: "now", Args: []string{"--command=ship"}},
 		"kimi": {Script: []Step{{Call: agent.ToolCall{Name: "Skill", Input: []byte(`{"skill": "ship"}`)}}}},
 	}
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.must(b.Write(map[string]string{
 			"source/release.json":     `{"schema_version": 1, "name": "source"}`,
 			"source/commands/ship.md": "---\ndescription: Ships.\n---\nSeenCommand $ARGUMENTS\n",
 		}))
 		b.trellis("attach", "--agent", b.a.Name, "--release", "../source", "--without", "release:standard")
 		if seen := b.run(sessions[b.a.Name]); !seen.Saw("SeenCommand") {
-			t.Errorf("the command was not expanded:\n%s", seen.Output)
+			b.t.Errorf("the command was not expanded:\n%s", seen.Output)
 		}
 	})
 }
 
 // A skill's other files resolve outside the project.
 func TestNativeSkillFiles(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.must(b.Write(map[string]string{"probe/skills/seen-skill/more.md": "SeenMore\n"}))
 		b.attach()
 		// A model looks beside the SKILL.md that it was told of.
@@ -239,7 +239,7 @@ func TestNativeSkillFiles(t *testing.T) {
 		b.must(err)
 		if b.a.Name == "kimi" { // which refuses the link, and names the real path to use
 			if !b.run(Session{Script: []Step{{Call: b.a.Headless.Read(file)}}}).Saw(target) {
-				t.Error("the refusal does not name the real path")
+				b.t.Error("the refusal does not name the real path")
 			}
 			file = target
 		}
@@ -247,7 +247,7 @@ func TestNativeSkillFiles(t *testing.T) {
 			"gemini": {{Call: agent.ToolCall{Name: "activate_skill", Input: []byte(`{"name": "seen-skill"}`)}}},
 		}
 		if seen := b.run(Session{Script: append(activate[b.a.Name], Step{Call: b.a.Headless.Read(file)})}); !seen.Saw("SeenMore") {
-			t.Errorf("%s could not be read", file)
+			b.t.Errorf("%s could not be read", file)
 		}
 	}, "claude", "pi", "opencode", "gemini", "kimi")
 }
@@ -258,26 +258,26 @@ func TestNativeSubagentsGetThePolicy(t *testing.T) {
 		"opencode": {Name: "task", Input: []byte(`{"description":"d","prompt":"p","subagent_type":"seen-subagent"}`)},
 		"kimi":     {Name: "Agent", Input: []byte(`{"description":"d","prompt":"p","subagent_type":"seen-subagent"}`)},
 	}
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.attach()
 		h := b.a.Headless
 		seen := b.run(Session{Script: []Step{{Call: spawn[b.a.Name]}, {Call: h.Shell("touch forbidden")}, {Call: h.Shell("touch allowed")}}})
 		child := seen.Working()[1].Body
 		if !strings.Contains(child, "SeenRole") {
-			t.Fatalf("the second request is not the subagent's:\n%s", seen.Output)
+			b.t.Fatalf("the second request is not the subagent's:\n%s", seen.Output)
 		}
 		if n := strings.Count(child, "SeenInstructions"); n != 1 {
-			t.Errorf("the subagent got the instructions %d times", n)
+			b.t.Errorf("the subagent got the instructions %d times", n)
 		}
 		if b.exists(b.Repo, "forbidden") || !b.exists(b.Repo, "allowed") {
-			t.Error("the subagent's commands were not checked")
+			b.t.Error("the subagent's commands were not checked")
 		}
 	}, slices.Collect(maps.Keys(spawn))...)
 }
 
 // Codex runs a subagent beside its parent, so their requests come in any order.
 func TestNativeCodexRoles(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		b.attach()
 		for _, role := range []string{"seen-subagent", "worker"} {
 			spawn := agent.ToolCall{
@@ -287,11 +287,11 @@ func TestNativeCodexRoles(t *testing.T) {
 			seen := b.run(Session{Prompt: "ParentTask", Script: []Step{{Call: b.a.Headless.FindSubagents}, {Call: spawn}, wait, wait}})
 			i := slices.IndexFunc(seen.Requests, func(r Request) bool { return !strings.Contains(r.Body, "ParentTask") })
 			if i < 0 {
-				t.Fatalf("%s did not start:\n%s", role, seen.Output)
+				b.t.Fatalf("%s did not start:\n%s", role, seen.Output)
 			}
 			child := seen.Requests[i].Body
 			if n := strings.Count(child, "SeenInstructions"); n != 1 || strings.Contains(child, "SeenRole") != (role != "worker") {
-				t.Errorf("%s got the instructions %d times, or the wrong role", role, n)
+				b.t.Errorf("%s got the instructions %d times, or the wrong role", role, n)
 			}
 		}
 	}, "codex")
@@ -299,24 +299,24 @@ func TestNativeCodexRoles(t *testing.T) {
 
 // Activity must agree with Codex on whether the hooks are approved.
 func TestNativeCodexTrust(t *testing.T) {
-	eachAgent(t, func(t *testing.T, b bench) {
+	eachAgent(t, func(b bench) {
 		const theirs = `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}`
 		b.must(b.Write(map[string]string{"repo/.codex/hooks.json": theirs}))
 		b.attach()
 		b.git("worktree", "add", b.Worktree)
-		t.Setenv("CODEX_HOME", filepath.Join(b.Home, ".codex"))
+		b.t.Setenv("CODEX_HOME", filepath.Join(b.Home, ".codex"))
 		repo, _ := git.At(b.Worktree)
 		agree := func(want agent.State, marker string) {
 			b.run(Session{Dir: b.Worktree, Wary: true, Script: []Step{{Call: b.a.Headless.Shell("touch " + marker)}}})
 			got := agent.Activity("codex", repo, registry.Home(filepath.Join(b.Home, "trellis")))
 			if denied := !b.exists(b.Worktree, marker); got.State != want || denied != (want == agent.Enforced) {
-				t.Errorf("want %s; Trellis says %+v, and Codex denied: %v", want, got, denied)
+				b.t.Errorf("want %s; Trellis says %+v, and Codex denied: %v", want, got, denied)
 			}
 		}
 		agree(agent.Disabled, "forbidden-1")
 
 		// Approve as the person would, with the keys and hashes that Codex gives.
-		_, err := b.Exec(t.Context(), b.Worktree, nil, "sh", "-c", `{
+		_, err := b.Exec(b.t.Context(), b.Worktree, nil, "sh", "-c", `{
 			echo '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}'
 			echo '{"method":"initialized"}'
 			echo '{"id":2,"method":"hooks/list","params":{}}'

@@ -134,8 +134,8 @@ func (s item) folder() string {
 	if s.Revision > 0 {
 		return "the folder that `trellis skill add " + s.Name + "` places"
 	}
-	if real, err := filepath.EvalSymlinks(s.path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(s.path); err == nil {
+		return resolved
 	}
 	return s.path
 }
