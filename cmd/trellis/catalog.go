@@ -105,6 +105,7 @@ type catalogPublishCmd struct {
 	Environment []string `placeholder:"NAME" help:"The environments that it is meant for. By default, those of the base, or any."`
 	Name        string   `help:"The name of instructions. By default, their folder's."`
 	Description string   `placeholder:"TEXT" help:"What instructions are for. By default, their first line."`
+	Report      string   `placeholder:"FILE" help:"An evaluation to publish with it. If the catalog requires one, by default your newest of this digest."`
 	DryRun      bool     `help:"Validate and compare, but push nothing."`
 	catalogFlag
 }
@@ -123,7 +124,7 @@ func (c *catalogPublishCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	defer cat.Close()
-	done, err := cat.Publish(ctx, catalog.Draft{Dir: c.Dir, Base: c.Base, Name: c.Name, Description: c.Description, Tags: c.Tag, Environments: c.Environment})
+	done, err := cat.Publish(ctx, catalog.Draft{Dir: c.Dir, Base: c.Base, Name: c.Name, Description: c.Description, Tags: c.Tag, Environments: c.Environment, Report: c.Report})
 	if conflict, ok := errors.AsType[*catalog.Conflict](err); ok {
 		return a.report(problem.Report{Problems: problem.From(err).Problems}, conflict, func(out *printer) {
 			out.diffs(fmt.Sprintf("From revision %d to %s:", conflict.Base, conflict.Newest), conflict.Missed)

@@ -18,6 +18,7 @@ type skillCmd struct {
 	List   skillListCmd   `cmd:"" help:"List what is placed here, from where and for whom."`
 	Add    skillAddCmd    `cmd:"" help:"Pin a catalog's skill for the group, or lease it to a session."`
 	Remove skillRemoveCmd `cmd:"" help:"Give a borrowed skill back."`
+	Eval   skillEvalCmd   `cmd:"" help:"Measure whether a skill helps a real agent."`
 }
 
 func (skillCmd) Help() string { return "Example:\n\n\ttrellis skill add pdf@3" }

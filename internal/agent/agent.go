@@ -61,6 +61,8 @@ type Adapter struct {
 	protocol
 	// Headless is nil for an agent that cannot be run against a scripted model.
 	Headless *Headless
+	// Trial is nil for an agent that was never seen to run without a terminal.
+	Trial *Trial
 }
 
 var adapters = sync.OnceValue(func() []Adapter {

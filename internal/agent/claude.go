@@ -28,6 +28,7 @@ func claude() Adapter {
 		layout:             claudeLayout,
 		reload:             "checks apply at once; start a new session for instructions and skills",
 		Headless:           claudeHeadless(),
+		Trial:              claudeTrial(),
 		activity:           claudeActivity,
 		exceptions: map[Capability]Claim{
 			BlockStop: {Note: "at most eight times in a row"},
@@ -165,4 +166,34 @@ func claudeLayout(p *outline, a Adapter) {
 		p.readsFirst(p.atTop("CLAUDE.md", "AGENTS.md")...)
 	}
 	p.Instructions = append(p.Instructions, rest...)
+}
+
+func claudeTrial() *Trial {
+	type line struct {
+		Type, Result string
+		IsError      bool `json:"is_error"`
+		ModelUsage   map[string]struct{ InputTokens, CacheReadInputTokens, CacheCreationInputTokens, OutputTokens int }
+	}
+	return &Trial{
+		// Root may not bypass permissions, so the tools are allowed by name.
+		args: []string{
+			"-p", "--output-format=stream-json", "--verbose", "--no-session-persistence",
+			"--permission-mode=acceptEdits", "--allowedTools=Bash,Skill",
+		},
+		Read: func(_ Adapter, output []byte) (told Account) {
+			for l := range jsonLines[line](output) {
+				if l.Type != "result" {
+					continue
+				}
+				if told = (Account{Finished: !l.IsError}); l.IsError {
+					told.Failure = l.Result
+				}
+				for _, u := range l.ModelUsage {
+					told.Input += u.InputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens
+					told.Output += u.OutputTokens
+				}
+			}
+			return told
+		},
+	}
 }

@@ -27,6 +27,7 @@ func codex() Adapter {
 		layout:             codexLayout,
 		reload:             "type /new, or restart it",
 		Headless:           codexHeadless(),
+		Trial:              codexTrial(),
 		activity:           codexActivity,
 		exceptions: map[Capability]Claim{
 			DenyShell: {Note: "not what write_stdin types into a running shell"},
@@ -158,4 +159,26 @@ func codexLayout(p *outline, _ Adapter) {
 	p.Behaviour["approval_policy"], p.Behaviour["sandbox_mode"] = permissionsKind, permissionsKind
 	p.Behaviour["shell_environment_policy"], p.Behaviour["developer_instructions"] = environmentKind, "setting"
 	p.code(permissionsKind, "rules")
+}
+
+func codexTrial() *Trial {
+	type line struct {
+		Type  string
+		Error struct{ Message string }
+		Usage struct {
+			Input  int `json:"input_tokens"`
+			Output int `json:"output_tokens"`
+		}
+	}
+	return &Trial{
+		args: []string{"exec", "--json", "--ephemeral", "--sandbox=workspace-write"},
+		Read: func(_ Adapter, output []byte) (told Account) {
+			for l := range jsonLines[line](output) {
+				if l.Type == "turn.completed" || l.Type == "turn.failed" {
+					told = Account{l.Type == "turn.completed", l.Error.Message, l.Usage.Input, l.Usage.Output}
+				}
+			}
+			return told
+		},
+	}
 }

@@ -32,6 +32,7 @@ func gemini() Adapter {
 		layout:             geminiLayout,
 		reload:             "restart it",
 		Headless:           geminiHeadless(),
+		Trial:              geminiTrial(),
 		activity:           geminiActivity,
 		exceptions: map[Capability]Claim{
 			Subagents:       {State: Unknown, Note: "it asks the person to acknowledge each one"},
@@ -217,4 +218,26 @@ func geminiLayout(p *outline, a Adapter) {
 	p.code(permissionsKind, "policies")
 	p.code(environmentKind, ".env")
 	p.code("plugins", "extensions")
+}
+
+func geminiTrial() *Trial {
+	type line struct {
+		Type, Status string
+		Error        struct{ Message string }
+		Stats        struct {
+			Input int `json:"input_tokens"`
+			Total int `json:"total_tokens"` // its output_tokens leaves out thoughts
+		}
+	}
+	return &Trial{
+		args: []string{"--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"},
+		Read: func(_ Adapter, output []byte) (told Account) {
+			for l := range jsonLines[line](output) {
+				if l.Type == "result" {
+					told = Account{l.Status == "success", l.Error.Message, l.Stats.Input, l.Stats.Total - l.Stats.Input}
+				}
+			}
+			return told
+		},
+	}
 }

@@ -3,6 +3,8 @@ package agent
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -24,6 +26,7 @@ func kimi() Adapter {
 		layout:             kimiLayout,
 		reload:             "restart it",
 		Headless:           kimiHeadless(),
+		Trial:              kimiTrial(),
 		UserHooks:          true,
 		activity:           func(site) Active { return on(TrustUnasked, "checks are active") },
 		exceptions: map[Capability]Claim{
@@ -141,4 +144,36 @@ func kimiLayout(p *outline, _ Adapter) {
 	p.Instructions = slices.Compact(append(p.atTop("AGENTS.md"), p.in("AGENTS.md")...))
 	p.Servers, p.Settings = p.in("mcp.json"), p.in("config.toml")
 	p.Behaviour["permission"] = permissionsKind
+}
+
+func kimiTrial() *Trial {
+	type line struct {
+		Type    string
+		Session string `json:"session_id"`
+		Usage   struct{ InputOther, InputCacheRead, InputCacheCreation, Output int }
+	}
+	return &Trial{
+		args: []string{"--output-format=stream-json"}, promptFlag: "--prompt",
+		Read: func(a Adapter, output []byte) (told Account) {
+			var session string
+			for l := range jsonLines[line](output) {
+				if l.Type == "session.resume_hint" {
+					told.Finished, session = true, l.Session
+				}
+			}
+			// It prints no counts, but keeps them with the session.
+			home := os.DirFS(a.UserDir())
+			records, _ := fs.Glob(home, "sessions/*/"+session+"/agents/*/wire.jsonl")
+			for _, name := range records {
+				data, _ := fs.ReadFile(home, name) // then the tokens are untold
+				for l := range jsonLines[line](data) {
+					if u := l.Usage; l.Type == "usage.record" {
+						told.Input += u.InputOther + u.InputCacheRead + u.InputCacheCreation
+						told.Output += u.Output
+					}
+				}
+			}
+			return told
+		},
+	}
 }

@@ -29,6 +29,7 @@ func opencode() Adapter {
 		layout:           opencodeLayout,
 		reload:           "restart it",
 		Headless:         opencodeHeadless(),
+		Trial:            opencodeTrial(),
 		activity:         func(site) Active { return on(TrustUnasked, "checks are active") },
 		exceptions: map[Capability]Claim{
 			BlockStop: {State: Unsupported, Note: "an open session is prompted again; `opencode run` just ends"},
@@ -156,4 +157,31 @@ func opencodeLayout(p *outline, _ Adapter) {
 		p.Behaviour[key] = "setting"
 	}
 	p.code(hooksKind, "plugins", "plugin")
+}
+
+func opencodeTrial() *Trial {
+	type line struct {
+		Type  string
+		Error struct{ Data struct{ Message string } }
+		Part  struct {
+			Tokens struct {
+				Input, Output, Reasoning int
+				Cache                    struct{ Read, Write int }
+			}
+		}
+	}
+	return &Trial{
+		// With no title it would spend a request on making one.
+		args: []string{"run", "--format=json", "--title=evaluation", "--auto"},
+		Read: func(_ Adapter, output []byte) (told Account) {
+			for l := range jsonLines[line](output) {
+				if t := l.Part.Tokens; l.Type == "step_finish" || l.Type == "error" {
+					told.Finished, told.Failure = l.Type == "step_finish", l.Error.Data.Message
+					told.Input += t.Input + t.Cache.Read + t.Cache.Write
+					told.Output += t.Output + t.Reasoning
+				}
+			}
+			return told
+		},
+	}
 }

@@ -28,6 +28,7 @@ func pi() Adapter {
 		layout:           piLayout,
 		reload:           "type /reload, or restart it",
 		Headless:         piHeadless(),
+		Trial:            piTrial(),
 		activity:         piActivity,
 		exceptions: map[Capability]Claim{
 			Subagents: {State: Unsupported},
@@ -144,4 +145,28 @@ func piLayout(p *outline, _ Adapter) {
 	p.Subagents, p.Commands, p.RunsValues = nil, p.in("prompts"), true
 	p.Servers, p.Settings, p.Logins = p.in("mcp.json"), p.in("settings.json"), p.in("auth.json", "mcp-auth.json")
 	p.code(hooksKind, "extensions")
+}
+
+func piTrial() *Trial {
+	type line struct {
+		Type    string
+		Message struct {
+			Role, StopReason, ErrorMessage string
+			Usage                          struct{ Input, CacheRead, CacheWrite, Output int }
+		}
+	}
+	return &Trial{
+		args: []string{"-p", "--mode", "json", "--no-session", "--approve"},
+		Read: func(_ Adapter, output []byte) (told Account) {
+			for l := range jsonLines[line](output) {
+				if m := l.Message; l.Type == "message_end" && m.Role == "assistant" {
+					// It exits with 0 even when the model refused the request.
+					told.Finished, told.Failure = m.StopReason != "error" && m.StopReason != "aborted", m.ErrorMessage
+					told.Input += m.Usage.Input + m.Usage.CacheRead + m.Usage.CacheWrite
+					told.Output += m.Usage.Output
+				}
+			}
+			return told
+		},
+	}
 }

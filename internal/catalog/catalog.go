@@ -7,10 +7,11 @@
 //
 // The newest commit holds every revision, and a publisher only ever adds files:
 //
-//	catalog.json           the [Manifest]
-//	entries/NAME/N.json    revision N's [Entry]
-//	entries/NAME/N/        its files, which are a release as they stand
-//	entries/NAME/disabled  present while the entry may not be fetched
+//	catalog.json                the [Manifest]
+//	entries/NAME/N.json         revision N's [Entry]
+//	entries/NAME/N/             its files, which are a release as they stand
+//	entries/NAME/N.report.json  its evaluation, if it came with one
+//	entries/NAME/disabled       present while the entry may not be fetched
 package catalog
 
 import (
@@ -48,6 +49,7 @@ type Catalog struct {
 	URL string
 
 	opts          Options
+	home          registry.Home
 	place, branch string // the parts of URL; no branch means the remote's default
 	store         release.Store
 	dir           string // the mirror
@@ -67,7 +69,7 @@ func Address(url, dir string) (string, error) {
 // Open returns the catalog at url, if the operator allows that source. It does
 // not use the network.
 func Open(home registry.Home, url string, opts Options) (_ *Catalog, err error) {
-	c := &Catalog{opts: opts, store: release.Open(string(home))}
+	c := &Catalog{opts: opts, home: home, store: release.Open(string(home))}
 	if c.URL, err = Address(url, ""); err != nil {
 		return nil, err
 	}

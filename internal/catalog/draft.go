@@ -15,6 +15,7 @@ import (
 
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/eval"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
 	"example.com/trellis/internal/skill"
@@ -44,6 +45,9 @@ type Draft struct {
 	Name, Description string
 	// Tags and Environments, when nil, stay as the base revision has them.
 	Tags, Environments []string
+	// Report is the file of an evaluation, to publish beside the revision. If it
+	// is "" and the catalog requires one, it is sought in the home.
+	Report string
 }
 
 // A candidate is a draft that has been copied and found valid.
@@ -52,6 +56,7 @@ type candidate struct {
 	release *release.Release
 	files   []File
 	notes   []problem.Problem
+	report  *eval.Report // the one that the draft named
 }
 
 // prepare copies a draft, and judges the copy by the rules of every catalog.
@@ -88,6 +93,9 @@ func (c *Catalog) prepare(ctx context.Context, d Draft) (_ *candidate, err error
 	cand.Digest = cand.release.Digest
 	if cand.files, err = gather(cand.release.Dir); err == nil {
 		err = cand.describe(d, report)
+	}
+	if err == nil && d.Report != "" {
+		err = cand.takeReport(d.Report)
 	}
 	if err != nil {
 		_ = cand.release.Close()

@@ -33,6 +33,8 @@ type Manifest struct {
 	SchemaVersion int `json:"schema_version"`
 	// AllowScripts admits scripts and binary files.
 	AllowScripts bool `json:"allow_scripts"`
+	// RequireEvaluation admits a skill only with a qualifying report for its digest.
+	RequireEvaluation bool `json:"require_evaluation"`
 	// MaxSkills limits the entries, of both kinds and disabled or not.
 	MaxSkills int `json:"max_skills"`
 }

@@ -63,6 +63,9 @@ func (v *View) publish(ctx context.Context, cand *candidate, base int, author st
 	}
 	if e.Digest == newest.Digest && e.Description == newest.Description && slices.Equal(e.Tags, newest.Tags) && slices.Equal(e.Environments, newest.Environments) {
 		*e = newest
+		if cand.report != nil {
+			out.Limit(problem.New("report-unused", "%s is already published and never changes, so the report was not added", newest))
+		}
 		return nil, nil
 	}
 	if err := v.admit(rules, cand, newest); err != nil {
@@ -71,11 +74,18 @@ func (v *View) publish(ctx context.Context, cand *candidate, base int, author st
 	if base != newest.Revision {
 		return nil, v.conflict(ctx, cand, base, newest)
 	}
+	report, err := v.evidence(ctx, rules, cand, newest)
+	if err != nil {
+		return nil, err
+	}
 
 	e.Revision, e.Author, e.Published = newest.Revision+1, author, time.Now().UTC().Truncate(time.Second)
 	next := &commit{subject: "Publish " + e.String(), put: []File{{Path: e.folder() + ".json", Data: encode(storedEntry{schemaVersion, *e})}}}
 	for _, f := range cand.files {
 		next.put = append(next.put, File{path.Join(e.folder(), f.Path), f.Data, f.Executable})
+	}
+	if report != nil {
+		next.put = append(next.put, File{Path: e.reportFile(), Data: encode(report)})
 	}
 	next.remove = []string{e.folder()} // what a person may have left there
 	if e.Disabled, out.Changed = newest.Disabled, true; e.Disabled {

@@ -1,6 +1,7 @@
 // Package eval measures whether a skill helps: it runs a real agent on tasks
 // with the skill and without it, and keeps a [Report] of the difference.
 //
+// Start with [Prepare], which spends nothing, and then [Evaluation.Run].
 // [Reports] lists what a home has measured. Each evaluation has a folder there:
 //
 //	evaluations/ID/report.json  rewritten after every run, so it is the checkpoint too
@@ -16,7 +17,7 @@ const schemaVersion = 1
 // that an agent printed, so it can be published.
 type Report struct {
 	SchemaVersion int `json:"schema_version"`
-	// ID follows from the design, so the same command finds the same report.
+	// ID follows from the design, so the same command resumes the same report.
 	ID string `json:"id"`
 	Design
 	Started time.Time `json:"started"`

@@ -16,9 +16,9 @@ import (
 
 const (
 	reportFile = "report.json"
-	// maxRuns bounds an evaluation, and maxReport its file.
-	maxRuns   = 2000
-	maxReport = 4 << 20
+	maxRuns    = 2000
+	// MaxReport is the size of the largest report that is read.
+	MaxReport = 4 << 20
 )
 
 func folder(home registry.Home, id string) string { return home.Path("evaluations", id) }
@@ -46,17 +46,23 @@ func Reports(home registry.Home) ([]Report, error) {
 	return reports, nil
 }
 
-// ReadReport reads a report's file. It believes the runs, and not the summary.
-func ReadReport(path string) (r Report, err error) {
+// ReadReport reads a report's file.
+func ReadReport(path string) (Report, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return Report{}, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxReport))
+	data, err := io.ReadAll(io.LimitReader(f, MaxReport))
 	if err != nil {
 		return Report{}, err
 	}
+	return ParseReport(path, data)
+}
+
+// ParseReport reads the report that was found at path. It believes the runs, and
+// not the summary.
+func ParseReport(path string, data []byte) (r Report, err error) {
 	if err = json.Unmarshal(data, &r); r.SchemaVersion > schemaVersion {
 		return Report{}, problem.Refuse(problem.New("newer-format", "this has format version %d, and this Trellis reads up to %d", r.SchemaVersion, schemaVersion).
 			At(path).WithFix("use a newer Trellis"))

@@ -179,6 +179,20 @@ func (l *Lab) Run(ctx context.Context, a agent.Adapter, s Session) (Transcript, 
 	return seen, err
 }
 
+// Host runs a program that starts an agent itself, perhaps many times, in the
+// environment that points the agent at the model. No one script would fit, so
+// answer chooses each step from the request.
+func (l *Lab) Host(ctx context.Context, a agent.Adapter, answer func(request string) Step, argv ...string) (Transcript, error) {
+	l.model.mu.Lock()
+	l.model.improvise = answer
+	l.model.mu.Unlock()
+	env, _ := a.Headless.Start(l.stage())
+	output, err := l.Exec(ctx, l.Repo, env, argv...)
+	seen := l.model.Play(nil, "")
+	seen.Output = output
+	return seen, err
+}
+
 func notInstalled(a agent.Adapter) problem.Problem {
 	return problem.New("agent-missing", "%s is not installed: there is no %s on PATH", a.Title, a.Programs[0]).
 		WithFix("install it, or put its folder on PATH")

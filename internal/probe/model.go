@@ -77,6 +77,7 @@ type Model struct {
 	mu          sync.Mutex
 	script      []Step
 	summaryMark string
+	improvise   func(request string) Step // answers when the script is over, if set
 	seen        Transcript
 }
 
@@ -102,7 +103,7 @@ func (m *Model) Play(script []Step, summaryMark string) Transcript {
 	defer m.mu.Unlock()
 	seen := m.seen
 	seen.Unplayed = len(m.script)
-	m.script, m.summaryMark, m.seen = script, summaryMark, Transcript{}
+	m.script, m.summaryMark, m.improvise, m.seen = script, summaryMark, nil, Transcript{}
 	return seen
 }
 
@@ -127,6 +128,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	step := Step{Text: "done"}
 	if working && len(m.script) > 0 {
 		step, m.script = m.script[0], m.script[1:]
+	} else if working && m.improvise != nil {
+		step = m.improvise(string(body))
 	}
 	usage := Usage{Input: step.InputTokens, Output: 1 + (len(step.Text)+len(step.Call.Input)+len(step.Call.Text))/4}
 	if usage.Input == 0 {

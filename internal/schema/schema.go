@@ -31,7 +31,7 @@ const Version = 1
 const MaxSize = 1 << 20
 
 // Decode checks data, which is JSON with comments, against the named schema
-// (release, project, policy or mcp), and stores it in into. Problems are a
+// (such as release or project), and stores it in into. Problems are a
 // refusal, placed in path. Unknown keys are left out, and are limitations.
 func Decode(name, path string, data []byte, into any) (problem.Report, error) {
 	s, err := compile(name)
