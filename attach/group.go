@@ -165,7 +165,7 @@ func (s Scope) spareTracked(ctx context.Context, j *journal.Journal, trees []wor
 	tracked := map[string]plan.Tracked{}
 	for _, w := range trees {
 		paths, err := w.Tracked(ctx, tops[w.key])
-		if err != nil {
+		if w.unlessGone(err) != nil {
 			return err
 		}
 		tracked[w.key] = plan.NewTracked(paths)

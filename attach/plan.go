@@ -105,7 +105,7 @@ func (in *intent) observe(ctx context.Context) error {
 			mu.Lock()
 			defer mu.Unlock()
 			in.tracked[w.key] = plan.NewTracked(paths)
-			return err
+			return w.unlessGone(err)
 		})
 	}
 	return g.Wait()
@@ -227,6 +227,11 @@ func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 		return s.damage
 	}
 	s.Draft, s.Tracked, s.Private = journal.NewDraft(w.key, w.Root), p.tracked[w.key], p.user
+	// The drafts look first. What goes after that is a conflict, and is not made anew.
+	s.Draft.At(".")
+	if p.planner.Git.At(w.key); w.gone() {
+		return nil
+	}
 	if s.record != nil {
 		s.Recorded = s.record.Claims
 	}

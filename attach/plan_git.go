@@ -96,7 +96,9 @@ func (in *intent) inspectHooks(ctx context.Context, thorough bool) (r problem.Re
 	}
 	for _, repo := range repos {
 		found, files, err := dispatch.Inspect(ctx, in.dispatchSpec(repo))
-		if err != nil {
+		if worktreeOf(repo).gone() {
+			continue
+		} else if err != nil {
 			return r, nil, err
 		}
 		for _, p := range found.Problems {

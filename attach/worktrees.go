@@ -85,6 +85,20 @@ func (w worktree) beingMade() bool {
 		(strings.HasPrefix(string(reason), "initializing") || exists(filepath.Join(w.GitDir, "index.lock")))
 }
 
+// gone reports whether `git worktree remove`, which takes no lock, has got to a
+// linked worktree since it was listed.
+func (w worktree) gone() bool {
+	return w.key != mainKey && (!exists(filepath.Join(w.Root, ".git")) || !exists(filepath.Join(w.GitDir, "commondir")))
+}
+
+// unlessGone drops an error that came of the worktree's removal.
+func (w worktree) unlessGone(err error) error {
+	if err != nil && w.gone() {
+		return nil
+	}
+	return err
+}
+
 // show gives a path as reports do: from the main checkout, or from "~".
 func (l listing) show(elem ...string) string {
 	name := filepath.Join(elem...)

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"strings"
 	"sync"
@@ -114,6 +115,34 @@ func TestCrowdOfFirstAttaches(t *testing.T) {
 	w.sh("cd repo; " + setup)
 	w.atOnce(jobs)
 	w.expectAttached([]string{"repo", "linked"}, skills)
+}
+
+// What a crowd hits by luck, this hits on purpose: a git in front of the real one
+// does another's work at the worst moment.
+func TestWorktreesComeAndGoMeanwhile(t *testing.T) {
+	t.Parallel()
+	const remove = `git -C $W/repo worktree remove $W/linked`
+	w := newWorld(t, testenv.Binary(t))
+	w.sh("cd repo\n" + linked + attachV1)
+	start := w.image()
+	for _, c := range []struct{ when, script string }{
+		{"*worktree*list*", `git "$@"; ` + remove},
+		{"$W/linked*ls-files*", remove + `; git "$@"`},
+		{"$W/linked*ls-files*", `git "$@"; ` + remove},
+		{"*worktree*list*", `: >.git/worktrees/linked/commondir
+			git "$@" || code=$?; echo ../.. >.git/worktrees/linked/commondir; ` + remove + `; exit $code`},
+	} {
+		w.restore(start)
+		w.must(os.WriteFile(w.path("tmp/git"), []byte(`#!/bin/sh -e
+			PATH=${PATH#*:}
+			case "$(pwd -P) $*" in `+c.when+`) if [ -d $W/linked ]; then `+c.script+`; exit; fi; esac
+			exec git "$@"`), 0o644))
+		o := w.try("cp tmp/git ~/git; chmod +x ~/git; cd repo; PATH=$HOME:$PATH trellis upgrade --yes ../v2; test ! -e ../linked; test ! -e .git/worktrees")
+		if o.code != 0 {
+			t.Fatalf("with %s, exit %d:\n%s", c.script, o.code, o.output)
+		}
+		w.expectAttached([]string{"repo"}, []string{"only2"})
+	}
 }
 
 // expectAttached checks that one group has every skill in every worktree, and

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/trellis/internal/problem"
 )
@@ -11,10 +12,20 @@ import (
 // stashesSearched bounds the work of a hook in a repository of many stashes.
 const stashesSearched = "20"
 
+const listAttempts = 10
+
 // Worktrees returns the top of each worktree that git lists, and whether the
 // repository is bare. A listed folder may be gone, or belong to another.
 func (r Repo) Worktrees(ctx context.Context) (roots []string, bare bool, err error) {
-	out, err := r.Output(ctx, "worktree", "list", "--porcelain", "-z")
+	var out []byte
+	for range listAttempts {
+		// Git dies if it meets the empty commondir file that another git is writing.
+		out, err = r.Output(ctx, "worktree", "list", "--porcelain", "-z")
+		if !Exited(err, 128) || !strings.Contains(err.Error(), "commondir") {
+			break
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
 	if Exited(err, 129) { // -z came with 2.36
 		return nil, false, tooOld()
 	} else if err != nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"unicode/utf8"
+
+	"example.com/trellis/internal/disk"
 )
 
 // ErrUnsaveable is why a tree cannot be replaced: no journal could put it back.
@@ -69,7 +71,7 @@ func (d *Draft) Names(dir string) []string {
 	names := slices.Clone(d.added[dir])
 	if !d.fresh[dir] {
 		entries, err := os.ReadDir(filepath.Join(d.Dir, dir))
-		if err != nil {
+		if err != nil && !disk.Absent(err) {
 			d.fail(err)
 		}
 		for _, e := range entries {

@@ -62,10 +62,16 @@ func (s State) Bytes() []byte {
 // Look returns the state of the file with the given name. It follows no link
 // at the end of the name.
 func Look(name string) (State, error) {
+	s, err := read(name)
+	if disk.Absent(err) {
+		return State{}, nil
+	}
+	return s, err
+}
+
+func read(name string) (State, error) {
 	info, err := os.Lstat(name)
 	switch {
-	case disk.Absent(err):
-		return State{}, nil
 	case err != nil:
 		return State{}, err
 	case info.IsDir():

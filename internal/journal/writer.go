@@ -158,6 +158,15 @@ func (s State) partOf(whole State) bool {
 }
 
 func (w *writer) step(c *Change) error {
+	err := w.act(c)
+	if disk.Absent(err) { // its folder has gone since it was seen
+		clear(w.dirs)
+		return fmt.Errorf("%s: %w", c.Path, ErrChanged)
+	}
+	return err
+}
+
+func (w *writer) act(c *Change) error {
 	name, now, err := w.look(c.Target)
 	switch {
 	case err != nil || c.reached(now):
