@@ -53,6 +53,7 @@ func TestRequiredEvaluation(t *testing.T) {
 
 	write("One")
 	refused(first, "", "evaluation-required")
+	refused(as(t, "first", remote, Options{DryRun: true}), "", "evaluation-required")
 	refused(first, filepath.Join(work, "absent"), "no-report")
 	gain := evaluate(eval.Failed)
 	tie := evaluate(eval.Passed)
