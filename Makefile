@@ -24,6 +24,7 @@ test-race:
 	go test -race -count=1 -timeout 45m ./...
 
 # The scripts again on new git, then the tests that need real programs.
+# Those of the pages need chromium on PATH, from the system's packages.
 test-native:
 	sh tools/install.sh '$(TOOLS)' native
 	PATH='$(TOOLS)/conda/bin':"$$PATH" go test -count=1 -run '^TestScripts' ./cmd/trellis

@@ -44,6 +44,23 @@ func at(home registry.Home, place registry.Place) (Scope, error) {
 	return Scope{home: home, repo: git.Repo{GitDir: dir, CommonDir: dir}}, nil
 }
 
+// Named returns the scope of the group that a [Fleet] lists under name.
+func Named(home registry.Home, name string) (Scope, error) {
+	places, err := home.Places()
+	if err != nil {
+		return Scope{}, err
+	}
+	for _, place := range places {
+		if place.Name() == name && place.Holds() {
+			return at(home, place)
+		}
+	}
+	return Scope{}, problem.Refuse(groupMissing().At(name))
+}
+
+// Repo returns the scope's repository. It is false for the user level.
+func (s Scope) Repo() (git.Repo, bool) { return s.repo, !s.user }
+
 func groupMissing() problem.Problem {
 	return problem.New("group-missing", "the checkout is no longer here").
 		WithFix("if it was moved, run `trellis attach` in it; else `trellis doctor --all --fix` forgets it")

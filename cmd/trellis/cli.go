@@ -40,6 +40,7 @@ type cli struct {
 	Catalog catalogCmd `cmd:"" help:"Publish to a team's catalog of skills, or search it."`
 	Skill   skillCmd   `cmd:"" help:"Borrow a skill from the catalog, or evaluate one."`
 	Secrets secretsCmd `cmd:"" help:"Find credentials that lie in the open."`
+	UI      uiCmd      `cmd:"" name:"ui" help:"See the fleet, tasks, releases and catalog in a browser."`
 	Hook    hookCmd    `cmd:"" help:"Answer git and agents, or run a hook installer."`
 }
 

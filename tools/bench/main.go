@@ -59,7 +59,7 @@ func (b *bench) runSections(only *regexp.Regexp) error {
 	for _, section := range []struct {
 		name string
 		run  func()
-	}{{"attach", b.attach}, {"hooks", b.hooks}, {"fleet", b.fleets}, {"large", b.large}, {"onboard", b.onboard}, {"catalog", b.catalog}, {"mcp", b.mcp}} {
+	}{{"attach", b.attach}, {"hooks", b.hooks}, {"fleet", b.fleets}, {"large", b.large}, {"onboard", b.onboard}, {"catalog", b.catalog}, {"mcp", b.mcp}, {"ui", b.ui}} {
 		if only.MatchString(section.name) && b.err == nil {
 			section.run()
 		}

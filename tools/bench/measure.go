@@ -32,6 +32,8 @@ type job struct {
 	command, stdin string
 	// each repeats the command in several folders, and counts that as one run.
 	each []string
+	// call, if set, is timed in place of a command.
+	call func() error
 
 	times []time.Duration
 	peak  int64 // bytes
@@ -81,6 +83,13 @@ func (b *bench) interleave(rounds int, jobs ...*job) {
 
 func (b *bench) time(j *job) (total time.Duration) {
 	b.sh(j.dir, j.before)
+	if j.call != nil && b.err == nil {
+		start := time.Now()
+		b.err = j.call()
+		return time.Since(start)
+	} else if b.err != nil {
+		return 0
+	}
 	argv := strings.Fields(j.command)
 	argv[0] = b.sh(".", "command -v "+argv[0])
 	dirs := j.each
@@ -93,14 +102,19 @@ func (b *bench) time(j *job) (total time.Duration) {
 			return 0
 		}
 		total += took
-		peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-		if runtime.GOOS == "linux" {
-			peak *= 1024
-		}
-		j.peak = max(j.peak, peak)
+		j.weigh(cmd)
 	}
 	b.sh(j.dir, j.after)
 	return total
+}
+
+// weigh notes the peak memory of a command that has ended.
+func (j *job) weigh(cmd *exec.Cmd) {
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		peak *= 1024
+	}
+	j.peak = max(j.peak, peak)
 }
 
 // row prints one comparison. A target of 0 means that there is none.
