@@ -43,7 +43,8 @@ func acquire(ctx context.Context, path string, patience time.Duration, try func(
 	}
 	file := flock.New(path)
 	var turn time.Time // when the lock last changed hands
-	for since := time.Now(); ; {
+	start := time.Now()
+	for since := start; ; {
 		if held, err := try(file); err != nil {
 			return nil, err
 		} else if held {
@@ -55,8 +56,8 @@ func acquire(ctx context.Context, path string, patience time.Duration, try func(
 		if info, err := os.Stat(path); err == nil && !info.ModTime().Equal(turn) {
 			turn, since = info.ModTime(), time.Now()
 		}
-		if waited := time.Since(since); waited >= patience || errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return nil, problem.Refuse(problem.New("locked", "waited %s for a lock held by %s", waited.Round(time.Second), holder(path)).
+		if time.Since(since) >= patience || errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return nil, problem.Refuse(problem.New("locked", "waited %s for a lock held by %s", time.Since(start).Round(time.Second), holder(path)).
 				WithFix("let that process finish, or stop it, then run the command again"))
 		}
 		if err := ctx.Err(); errors.Is(err, context.Canceled) {

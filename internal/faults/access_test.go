@@ -95,13 +95,14 @@ func TestChecksNeedNoWriteAccess(t *testing.T) {
 // The sweep only pretends that a disk is full. Here it is: a small file system,
 // in a mount namespace of the test's own, gets a little more room for each try.
 func TestFullDisk(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const private = "unshare --map-root-user --mount "
 	w := newWorld(t, testenv.Binary(t))
 	if o := w.try("mkdir disk; " + private + "mount -t tmpfs tmpfs disk"); o.code != 0 {
 		t.Skipf("%s lets this user mount no file system of its own: %s", runtime.GOOS, o.output)
 	}
-	step := pick(16, 4) // KiB
+	const step = 4 // KiB
 	w.must(os.WriteFile(w.path("tmp/fill"), []byte(`
 		mount -t tmpfs -o size=2m tmpfs disk; cp -a repo disk; cd disk/repo
 		n=0
@@ -137,6 +138,7 @@ func TestFullDisk(t *testing.T) {
 
 // `hook exec` holds the group's lock for as long as its command runs.
 func TestHeldLock(t *testing.T) {
+	slow(t) // it waits out Trellis's patience
 	t.Parallel()
 	w := newWorld(t, testenv.Binary(t))
 	w.sh("cd repo; " + attachV1 + " --git-hooks shims; git worktree add -q --no-checkout ../linked; git -C ../linked reset -q --hard; mkfifo ../tmp/held")

@@ -33,6 +33,7 @@ func TestOnlyTheTestBuildHasAFaultSwitch(t *testing.T) {
 
 // Hooks run the launcher at any moment, so it is always one whole program.
 func TestLauncherIsReplacedWhole(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const launcher, old = trellisHome + "/bin/trellis", "#!/bin/sh\necho trellis 0.0.1\n"
 	w := newWorld(t, faultyBinary(t))

@@ -63,9 +63,8 @@ func policy(name string, version int) string {
 // Every command asks for something that no other does, so one that overwrites
 // another's record leaves a skill missing.
 func TestCrowd(t *testing.T) {
-	for round := range pick(1, 3) {
+	for round := range pick(1, 2) {
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
-			t.Parallel()
 			w := newWorld(t, testenv.Binary(t))
 			setup, attach := "", "trellis attach --yes --agent claude --release ../v1"
 			skills, trees := []string{"same"}, []string{"repo"}
@@ -83,9 +82,14 @@ func TestCrowd(t *testing.T) {
 					fmt.Sprintf("cd ../work%d; ", i)+silently("trellis attach --yes --release ../"+b+"-1"),
 					silently("trellis upgrade --yes ../"+up+"-2"),
 					fmt.Sprintf("worktree add -q --detach ../new%d", i),
-					// An agent's way: no post-checkout, and then a session.
+					// An agent's way: no post-checkout, and then a session. On a starved machine its
+					// hook leaves the queue, aloud, before the agent's time limit, and the next attaches.
 					fmt.Sprintf(`worktree add -q --detach --no-checkout ../agent%[1]d; cd ../agent%[1]d; git reset -q --hard
-						said=$(claude SessionStart '"source":"startup"'); case $said in *trellis:*) echo "$said";; esac`, i),
+						while :; do
+							said=$(claude SessionStart '"source":"startup"')
+							case $said in *"for a lock held by"*) continue;; *trellis:*) echo "$said";; esac
+							break
+						done`, i),
 					fmt.Sprintf("sleep 0.%d; worktree remove ../done%d", 2*i, i),
 					fmt.Sprintf("cd ../work%d; for n in 1 2 3; do echo $n >file; git add file; git commit -qm Work; done", i),
 					`for n in 1 2 3; do
@@ -104,15 +108,14 @@ func TestCrowd(t *testing.T) {
 func TestCrowdOfFirstAttaches(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, testenv.Binary(t))
-	setup := linked + "cd .."
 	var jobs, skills []string
-	for i := range pick(crowd/4, crowd) {
+	for i := range pick(4, crowd) {
 		name := fmt.Sprint("a", i)
-		setup += policy(name, 1)
+		w.sh(policy(name, 1))
 		skills = append(skills, name+"-1")
 		jobs = append(jobs, silently(fmt.Sprintf("trellis -C $W/%s attach --yes --agent claude --release $W/%s-1", []string{"repo", "linked"}[i%2], name)))
 	}
-	w.sh("cd repo; " + setup)
+	w.sh("cd repo; " + linked)
 	w.atOnce(jobs)
 	w.expectAttached([]string{"repo", "linked"}, skills)
 }

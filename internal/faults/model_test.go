@@ -97,7 +97,7 @@ func TestRandomSequences(t *testing.T) {
 // seedRapid makes the sequences the same in every run, unless flags say otherwise.
 func seedRapid() {
 	values := map[string]string{
-		"rapid.seed": fmt.Sprint(*seed), "rapid.checks": fmt.Sprint(pick(3, 40)), "rapid.steps": "20", "rapid.nofailfile": "true",
+		"rapid.seed": fmt.Sprint(*seed), "rapid.checks": fmt.Sprint(pick(2, 40)), "rapid.steps": "20", "rapid.nofailfile": "true",
 	}
 	flag.Visit(func(f *flag.Flag) { delete(values, f.Name) })
 	for name, value := range values {

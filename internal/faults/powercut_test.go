@@ -2,6 +2,7 @@ package faults
 
 import (
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"path"
 	"strings"
@@ -75,9 +76,7 @@ func (v *volume) add(name string, e entry) {
 
 func (v *volume) bind(name string, names map[slot]int) {
 	v.changes = append(v.changes, change{awaits: v.slot(name).dir, names: names})
-	for s, inode := range names {
-		v.live[s] = inode
-	}
+	maps.Copy(v.live, names)
 }
 
 func (v *volume) apply(w write) {

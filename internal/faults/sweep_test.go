@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	seed   = flag.Uint64("seed", 1, "seed for the sample of writes, and for what a power cut loses")
-	sample = flag.Int("sample", 1, "writes to try in each scenario, without -all")
+	seed   = flag.Uint64("seed", 1, "seed for the sample of writes, what a power cut loses, and the random sequences")
+	sample = flag.Int("sample", 1, "writes to try in a few scenarios, without -all")
 )
 
 // Two ways to recover. The command deals with a journal, as every command does,
@@ -49,6 +49,9 @@ func TestSweep(t *testing.T) {
 	binary := faultyBinary(t)
 	for i, sc := range scenarios() {
 		t.Run(sc.name, func(t *testing.T) {
+			if !slices.Contains([]string{"attach-over-files", "upgrade", "detach"}, sc.name) {
+				slow(t)
+			}
 			t.Parallel()
 			s := &sweep{
 				world: newWorld(t, binary), scenario: sc, random: rand.New(rand.NewPCG(*seed, uint64(i))),

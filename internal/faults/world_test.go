@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,6 +25,14 @@ func pick(quick, thorough int) int {
 		return thorough
 	}
 	return quick
+}
+
+// slow leaves a test to `make test-faults`.
+func slow(t *testing.T) {
+	t.Helper()
+	if !*all {
+		t.Skip("needs -all")
+	}
 }
 
 func TestMain(m *testing.M) {
@@ -122,7 +131,7 @@ func (w *world) try(script string, env ...string) outcome {
 	ctx, cancel := context.WithTimeout(context.Background(), deadlock)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = w.dir, append(env, w.env...), time.Minute
+	cmd.Dir, cmd.Env, cmd.WaitDelay = w.dir, slices.Concat(env, w.env), time.Minute
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}

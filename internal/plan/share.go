@@ -74,13 +74,13 @@ func (s *Site) share(name string, kind surface.Kind, old registry.Owned, wanted 
 // makeRoom prepares a path that holds no regular file, and reports whether one
 // can be written there.
 func (s *Site) makeRoom(name string, old registry.Owned, wanted []surface.Surface) bool {
-	clear := true
+	open := true
 	for _, w := range wanted {
-		clear = s.clearWay(w, path.Dir(name)) && clear
+		open = s.clearWay(w, path.Dir(name)) && open
 	}
 	now := s.Draft.At(name)
 	switch {
-	case !clear:
+	case !open:
 		return false
 	case now.Type == journal.Absent:
 		if s.stashed(old, wanted...) {
