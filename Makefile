@@ -43,7 +43,7 @@ demo: build
 
 # Rewrites the pages that are made from the code.
 docs:
-	go test ./cmd/trellis -run 'TestCommandReference|TestManPage' -update
+	go test ./cmd/trellis -run 'TestCommandReference|TestManPage|TestTableOfAgents' -update
 	go test ./internal/agent -update
 
 dist:

@@ -184,14 +184,14 @@ func (st *Status) judge(p *groupPlan, w worktree) string {
 		return "unattached"
 	}
 	for n, step := range s.Steps[:min(len(s.Steps), listedPerWorktree)] {
-		code, what := "surface-outdated", "this is not as the current generation has it"
+		found := problem.New("surface-outdated", "this is not as the current generation has it")
 		if step.Action == plan.Add {
-			code, what = "surface-missing", "what Trellis puts here is missing"
+			found = problem.New("surface-missing", "what Trellis puts here is missing")
 		}
 		if n == listedPerWorktree-1 {
-			what += text.AndMore(len(s.Steps) - listedPerWorktree)
+			found.Message += text.AndMore(len(s.Steps) - listedPerWorktree)
 		}
-		st.Fail(problem.New(code, "%s", what).At(p.show(w.Root, step.Path)).WithFix("%s", fix))
+		st.Fail(found.At(p.show(w.Root, step.Path)).WithFix("%s", fix))
 	}
 	switch {
 	case len(s.Steps) > 0:
