@@ -2,7 +2,7 @@ package main
 
 // catalog lists and borrows from a catalog of 1,000 skills, on a local disk.
 func (b *bench) catalog() {
-	b.skills("drafts", 1)
+	b.write("drafts/skill-0000/SKILL.md", "---\nname: skill-0000\ndescription: Use it for job 0.\n---\n")
 	b.sh(".", `git init -q --bare catalog.git; trellis catalog publish drafts/skill-0000 --catalog ./catalog.git
 		git clone -q catalog.git filler; cd filler/entries
 		for i in $(seq 999); do
