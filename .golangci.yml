@@ -6,6 +6,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - intrange
@@ -18,6 +19,28 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    depguard: # cmd → hooks → attach → registry, release → payload
+      rules:
+        hooks:
+          files: ["!**/cmd/**", "!$test"]
+          deny: [{pkg: example.com/trellis/hooks}, {pkg: github.com/alecthomas/kong}]
+        attach:
+          files: ["!**/cmd/**", "!**/hooks/*", "!**/internal/{borrow,onboard,ui}/*", "!$test"]
+          deny: [{pkg: example.com/trellis/attach}]
+        journal: # one engine writes to people's files
+          files: ["!**/attach/*", "!**/internal/{plan,onboard}/*", "!$test"]
+          deny: [{pkg: example.com/trellis/internal/journal}]
+        registry:
+          files: ["**/registry/*", "**/release/*", "**/internal/stored/*", "!$test"]
+          deny: [{pkg: example.com/trellis/registry$}, {pkg: example.com/trellis/release$}, {pkg: example.com/trellis/internal/agent}]
+        leaves:
+          files: ["**/payload/**", "**/internal/{problem,event,surface,text,filename,version}/*", "!$test"]
+          list-mode: lax
+          allow: [example.com/trellis/internal/problem]
+          deny: [{pkg: example.com/trellis}]
+        tests:
+          files: ["!$test"]
+          deny: [{pkg: example.com/trellis/internal/testenv}]
     misspell:
       ignore-rules: [cancelled]
   exclusions:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/dispatch"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/registry"
@@ -36,6 +37,9 @@ type operation struct {
 // run is the one way in which a group changes: observe, plan, journal, apply,
 // then plan again and expect nothing.
 func (o *operation) run(ctx context.Context, scope Scope) (*Result, error) {
+	if !scope.user {
+		dispatch.Prepare(ctx)
+	}
 	if !o.DryRun && journal.Unfinished(scope.stateDir()) {
 		lock, err := scope.lock(ctx, lockPatience)
 		if err != nil {

@@ -3,6 +3,7 @@ package attach
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -46,8 +47,8 @@ func (s Scope) readProject() (file *config.File, data []byte, notes problem.Repo
 // sameFile compares two files by what they say.
 func sameFile(a, b config.File) bool {
 	a.SchemaVersion, b.SchemaVersion = 0, 0
-	x, errX := config.Save(nil, a)
-	y, errY := config.Save(nil, b)
+	x, errX := json.Marshal(a)
+	y, errY := json.Marshal(b)
 	return errX == nil && errY == nil && bytes.Equal(x, y)
 }
 

@@ -142,9 +142,10 @@ func (o *operation) describe(ctx context.Context, p *groupPlan) error {
 	if o.DryRun {
 		return nil
 	}
-	// Trust is the person's to give, so they must hear of that step now.
+	// Trust is the person's to give, so they must hear of that step when an
+	// agent is added. From then on, status tells of it.
 	for _, name := range d.Agents {
-		if _, known := agent.Get(name); known && (o.user || root != "") {
+		if _, known := agent.Get(name); known && (o.user || root != "") && (o.current == nil || !slices.Contains(o.current.Agents, name)) {
 			if step := o.activity(name).Limitation; step != nil {
 				r.Limit(*step)
 			}
@@ -173,4 +174,14 @@ func reloads(agents []string) map[string]string {
 		}
 	}
 	return steps
+}
+
+// A Problem is one finding, with a stable code and a next step.
+type Problem = problem.Problem
+
+// Problems returns what an error of this module holds. Refused is true if the
+// request was understood and declined, and false if it could not be carried out.
+func Problems(err error) (found []Problem, refused bool) {
+	e := problem.From(err)
+	return e.Problems, e.Refused
 }

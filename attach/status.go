@@ -2,6 +2,7 @@ package attach
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -12,7 +13,6 @@ import (
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
 )
 
@@ -188,8 +188,8 @@ func (st *Status) judge(p *groupPlan, w worktree) string {
 		if step.Action == plan.Add {
 			found = problem.New("surface-missing", "what Trellis puts here is missing")
 		}
-		if n == listedPerWorktree-1 {
-			found.Message += text.AndMore(len(s.Steps) - listedPerWorktree)
+		if more := len(s.Steps) - listedPerWorktree; n == listedPerWorktree-1 && more > 0 {
+			found.Message += fmt.Sprintf(", and so for %d more", more)
 		}
 		st.Fail(found.At(p.show(w.Root, step.Path)).WithFix("%s", fix))
 	}

@@ -21,7 +21,7 @@ import (
 	"example.com/trellis/registry"
 )
 
-// Agent answers one hook of the named agent: it reads the payload from standard
+// runAgent answers one hook of the named agent: it reads the payload from standard
 // input and prints the reply in the agent's own form. Args are those of the
 // hook's entry: the agent's name for the event, then --user if the entry is in
 // the person's home. Both may be absent.
@@ -29,7 +29,7 @@ import (
 // Outside an attached group it does nothing. Inside one it never passes in
 // silence: when it cannot judge, it denies a tool call, and lets anything else
 // go on with a warning, so that a stop is never blocked for ever.
-func Agent(ctx context.Context, home registry.Home, name string, args []string) (exitCode int) {
+func runAgent(ctx context.Context, home registry.Home, name string, args []string) (exitCode int) {
 	adapter, ok := agent.Get(name)
 	if !ok {
 		p := problem.Unknown("agent", name, agent.Names())

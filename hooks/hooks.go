@@ -29,7 +29,7 @@ func Main(args []string) (exitCode int, ok bool) {
 		return runGit(ctx, gitCall{hook: name, args: args, stdin: os.Stdin, stderr: os.Stderr, ensure: attach.Ensure}), true
 	case caller == "agent" && !slices.ContainsFunc(append(args, name), isHelp):
 		home, _ := registry.FindHome() // with none, no group is found, and the hook says so
-		return Agent(ctx, home, name, args), true
+		return runAgent(ctx, home, name, args), true
 	default:
 		return 0, false
 	}

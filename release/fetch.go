@@ -24,6 +24,9 @@ type FetchOptions struct {
 	// PreferFolder reads a bare word as a folder, if there is one, even when a
 	// release of that name is installed.
 	PreferFolder bool
+	// InPlace reads a folder where it lies, and so spares a copy. Use it only for a
+	// release that is installed at once: Install refuses it if a file has changed.
+	InPlace bool
 	// Progress receives the progress of a download. It may be nil.
 	Progress io.Writer
 }
@@ -34,6 +37,7 @@ type origin struct {
 	ref           string // restores it
 	name, version string // for what its manifest leaves out
 	published     bool   // it is an archive or a version tag
+	inPlace       bool   // it is the folder at ref, and need not be copied
 }
 
 // Fetch reads the release that a REF names, and writes nothing in the home. The
@@ -130,7 +134,7 @@ func (s Store) open(ctx context.Context, at ref, opts FetchOptions, r *Release) 
 	case installedRef:
 		return origin{source: folder{payload.Standard()}}, nil
 	case folderRef:
-		return origin{source: folderAt(at.place), ref: at.place, name: filename.Slug(filepath.Base(at.place))}, nil
+		return origin{source: folderAt(at.place), ref: at.place, name: filename.Slug(filepath.Base(at.place)), inPlace: opts.InPlace}, nil
 	}
 	dir, err := r.tempPath("source")
 	if err != nil {
@@ -173,6 +177,9 @@ func (s Store) load(ctx context.Context, r *Release, o origin, reread bool) (fau
 	case err == nil && !reread:
 		known.fetching = r.fetching
 		*r = *known
+	case o.inPlace && unusable(err) && !slices.ContainsFunc(r.files, func(f file) bool { return f.origin != f.Path }):
+		r.Dir = o.ref
+		faults, err = r.readContents()
 	case err == nil || unusable(err):
 		faults, err = r.stage(ctx, o.source)
 	}

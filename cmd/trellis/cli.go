@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -20,32 +22,36 @@ type cli struct {
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Attach   attachCmd   `cmd:"" help:"Give every worktree of a checkout its releases, or change them."`
-	Detach   detachCmd   `cmd:"" help:"Take it all away again, byte for byte."`
-	Status   statusCmd   `cmd:"" help:"Is every worktree attached and intact?"`
-	Doctor   doctorCmd   `cmd:"" help:"Check everything thoroughly, and repair it."`
-	Upgrade  upgradeCmd  `cmd:"" help:"Move to newer releases."`
-	Rollback rollbackCmd `cmd:"" help:"Undo the last attach or upgrade."`
-	Self     selfCmd     `cmd:"" help:"Choose the Trellis that hooks run, or uninstall it."`
+	Attach   attachCmd   `cmd:"" group:"Repositories" help:"Give every worktree of a checkout its releases, or change them."`
+	Detach   detachCmd   `cmd:"" group:"Repositories" help:"Take it all away again, byte for byte."`
+	Status   statusCmd   `cmd:"" group:"Repositories" help:"Is every worktree attached and intact?"`
+	Doctor   doctorCmd   `cmd:"" group:"Repositories" help:"Check everything thoroughly, and repair it."`
+	Upgrade  upgradeCmd  `cmd:"" group:"Repositories" help:"Move to newer releases."`
+	Rollback rollbackCmd `cmd:"" group:"Repositories" help:"Undo the last attach or upgrade."`
 
-	Release releaseCmd `cmd:"" help:"Write, check, build and install releases."`
-	Check   checkCmd   `cmd:"" help:"Run the checks of a commit, by hand or in CI."`
-	Guard   guardCmd   `cmd:"" help:"See how a command is judged, or allow a denied one once."`
-	Log     logCmd     `cmd:"" help:"Show what the checks denied or skipped, and why."`
-	Verify  verifyCmd  `cmd:"" help:"Run the project's verifications, or reuse their receipts."`
-	MCP     mcpCmd     `cmd:"" name:"mcp" help:"Serve, test and sign in to MCP servers."`
-	Task    taskCmd    `cmd:"" help:"Keep track of work across agents and sessions."`
-	Probe   probeCmd   `cmd:"" help:"Watch the installed agents obey, against a scripted model."`
-	Onboard onboardCmd `cmd:"" help:"Import one agent's set-up, and give it to the others."`
-	Catalog catalogCmd `cmd:"" help:"Publish to a team's catalog of skills, or search it."`
-	Skill   skillCmd   `cmd:"" help:"Borrow a skill from the catalog, or evaluate one."`
-	Secrets secretsCmd `cmd:"" help:"Find credentials that lie in the open."`
-	UI      uiCmd      `cmd:"" name:"ui" help:"See the fleet, tasks, releases and catalog in a browser."`
-	Hook    hookCmd    `cmd:"" help:"Answer git and agents, or run a hook installer."`
+	Release releaseCmd `cmd:"" group:"Policy" help:"Write, check, build and install releases."`
+	Onboard onboardCmd `cmd:"" group:"Policy" help:"Import one agent's set-up, and give it to the others."`
+	Catalog catalogCmd `cmd:"" group:"Policy" help:"Publish to a team's catalog of skills, or search it."`
+	Skill   skillCmd   `cmd:"" group:"Policy" help:"Borrow a skill from the catalog, or evaluate one."`
+	MCP     mcpCmd     `cmd:"" group:"Policy" name:"mcp" help:"Serve, test and sign in to MCP servers."`
+	Secrets secretsCmd `cmd:"" group:"Policy" help:"Find credentials that lie in the open."`
+
+	Check  checkCmd  `cmd:"" group:"Checks and work" help:"Run the checks of a commit, by hand or in CI."`
+	Guard  guardCmd  `cmd:"" group:"Checks and work" help:"See how a command is judged, or allow a denied one once."`
+	Log    logCmd    `cmd:"" group:"Checks and work" help:"Show what the checks denied or skipped, and why."`
+	Verify verifyCmd `cmd:"" group:"Checks and work" help:"Run the project's verifications, or reuse their receipts."`
+	Task   taskCmd   `cmd:"" group:"Checks and work" help:"Keep track of work across agents and sessions."`
+
+	UI    uiCmd    `cmd:"" group:"Trellis itself" name:"ui" help:"See the fleet, tasks, releases and catalog in a browser."`
+	Probe probeCmd `cmd:"" group:"Trellis itself" help:"Watch the installed agents obey, against a scripted model."`
+	Self  selfCmd  `cmd:"" group:"Trellis itself" help:"Choose the Trellis that hooks run, or uninstall it."`
+	Hook  hookCmd  `cmd:"" group:"Trellis itself" help:"Answer git and agents, or run a hook installer."`
 }
 
-func newParser(grammar *cli) *kong.Kong {
+// newParser builds the grammar, or as much of it as args need.
+func newParser(grammar *cli, args ...string) *kong.Kong {
 	return kong.Must(grammar,
+		kong.IgnoreFields(otherCommands(args)...),
 		kong.Name("trellis"),
 		kong.Description("The same instructions, skills, MCP servers and checks for every coding agent, in every git worktree."),
 		kong.Vars{"version": "trellis " + version.String()},
@@ -53,12 +59,33 @@ func newParser(grammar *cli) *kong.Kong {
 	)
 }
 
+// otherCommands matches the commands that args plainly do not name. Building all
+// of them takes longer than most take to run.
+func otherCommands(args []string) []string {
+	for len(args) > 2 && args[0] == "-C" {
+		args = args[2:]
+	}
+	var others []string
+	named := false
+	for field := range reflect.TypeFor[cli]().Fields() {
+		if _, command := field.Tag.Lookup("cmd"); command && len(args) > 0 && strings.ToLower(field.Name) == args[0] {
+			named = true
+		} else if command {
+			others = append(others, field.Name)
+		}
+	}
+	if !named || os.Getenv("COMP_LINE") != "" {
+		return nil
+	}
+	return []string{`^cli\.(` + strings.Join(others, "|") + `)$`}
+}
+
 func runCommand(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	var grammar cli
-	parser := newParser(&grammar)
+	parser := newParser(&grammar, args...)
 	completeLine(parser)
 	parsed, err := parser.Parse(args)
 	if err != nil {

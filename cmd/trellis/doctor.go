@@ -79,7 +79,7 @@ func (c *doctorCmd) all(ctx context.Context, a *app, home registry.Home) (err er
 		return err
 	}
 	fields.Repairs = repaired.Groups
-	return a.report(c.judged(attach.AfterRepair(repaired.Report, fields.Report)), fields, func(out *printer) {
+	return a.report(folded(a, c.judged(attach.AfterRepair(repaired.Report, fields.Report)), fields.Fleet), fields, func(out *printer) {
 		for _, m := range repaired.Groups {
 			if m.Result != nil && m.Result.Changed {
 				out.line("%s:", filename.Tilde(m.Group))

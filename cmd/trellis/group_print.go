@@ -10,6 +10,7 @@ import (
 
 	"example.com/trellis/attach"
 	"example.com/trellis/internal/filename"
+	"example.com/trellis/internal/problem"
 )
 
 // listedSteps is how many steps are spelled out, outside a dry run.
@@ -219,4 +220,29 @@ func isAre(n int) string {
 		return "is 1"
 	}
 	return "are " + strconv.Itoa(n)
+}
+
+// folded returns a fleet's report with each note that several groups share said
+// once. A script gets them all.
+func folded[T any](a *app, r problem.Report, fleet *attach.Fleet[T]) problem.Report {
+	if a.json {
+		return r
+	}
+	groups := map[problem.Problem]int{}
+	for _, m := range fleet.Groups {
+		for _, p := range m.Limitations {
+			groups[p]++
+		}
+	}
+	shown := problem.Report{Problems: r.Problems}
+	for _, p := range r.Limitations {
+		for own, n := range groups {
+			if n > 1 && own.At("") == p.At("") && strings.HasSuffix(p.Path, own.Path) {
+				p = own
+				p.Message += fmt.Sprintf(" (in %d groups)", n)
+			}
+		}
+		shown.Limit(p)
+	}
+	return shown
 }

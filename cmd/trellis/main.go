@@ -4,11 +4,14 @@ package main
 
 import (
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"example.com/trellis/hooks"
 )
 
 func main() {
+	collectLate()
 	args := os.Args[1:]
 	// Hooks run at every commit and tool call, and kong takes milliseconds.
 	if len(args) > 0 && args[0] == "hook" {
@@ -17,4 +20,11 @@ func main() {
 		}
 	}
 	os.Exit(runCommand(args))
+}
+
+// collectLate puts the first garbage collection off until the heap has 16 MB, not
+// 4. Most runs end before that, and the others then collect as usual.
+func collectLate() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

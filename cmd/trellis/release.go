@@ -108,7 +108,7 @@ func (c releaseInstallCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	r, err := s.Fetch(ctx, c.Ref, release.FetchOptions{SHA256: c.SHA256, As: c.As, PreferFolder: true, Progress: a.progress()})
+	r, err := s.Fetch(ctx, c.Ref, release.FetchOptions{SHA256: c.SHA256, As: c.As, PreferFolder: true, InPlace: true, Progress: a.progress()})
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (c *statusCmd) Run(ctx context.Context, a *app) error {
 		if err != nil {
 			return err
 		}
-		return a.report(c.judged(fleet.Report), fleet, func(out *printer) { out.fleetStatus(fleet) })
+		return a.report(folded(a, c.judged(fleet.Report), fleet), fleet, func(out *printer) { out.fleetStatus(fleet) })
 	}
 	st, err := attach.Check(ctx, scopes[0], opts)
 	if err != nil {

@@ -89,5 +89,5 @@ func (a *app) change(verb string, t target, dirs []string,
 	} else if fleet, err = all(home); err != nil {
 		return err
 	}
-	return a.report(fleet.Report, fleet, func(out *printer) { out.fleetResult(verb, fleet) })
+	return a.report(folded(a, fleet.Report, fleet), fleet, func(out *printer) { out.fleetResult(verb, fleet) })
 }

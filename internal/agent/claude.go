@@ -140,7 +140,9 @@ func claudeActivity(s site) Active {
 			Trusted bool `json:"hasTrustDialogAccepted"`
 		} `json:"projects"`
 	}
-	readJSON(filepath.Join(envDir("CLAUDE_CONFIG_DIR", filepath.Dir(s.userDir)), ".claude.json"), &state)
+	if s.root != "" {
+		readClaudeState(s.userDir, &state)
+	}
 	if state.Projects[s.main].Trusted {
 		return on(Trusted, "checks are active")
 	}
@@ -149,7 +151,7 @@ func claudeActivity(s site) Active {
 }
 
 func claudeLayout(p *outline, a Adapter) {
-	p.Commands, p.Memory, p.State = p.in("commands"), p.in("memory"), claudeState(a)
+	p.Commands, p.Memory, p.State = p.in("commands"), p.in("memory"), claudeState(a.UserDir())
 	p.Settings = p.in("settings.json", "settings.local.json")
 	p.Behaviour["permissions"], p.Behaviour["env"], p.Behaviour["enabledPlugins"] = permissionsKind, environmentKind, "plugins"
 	p.Instructions = append(p.in("CLAUDE.md"), p.matching("rules/**/*.md")...)

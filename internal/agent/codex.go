@@ -2,7 +2,9 @@ package agent
 
 import (
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +12,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/filename"
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
 )
 
 func codex() Adapter {
@@ -181,4 +186,35 @@ func codexTrial() *Trial {
 			return told
 		},
 	}
+}
+
+func codexServers() mcpFormat {
+	return mcpFormat{
+		place: func(r *renderer, name string, e mcpEntry) surface.Surface {
+			return e.at(surface.TOML, r.path("config.toml"), "mcp_servers", name)
+		},
+		personal: codexPersonal,
+		call: func(server, tool string) ToolCall {
+			return ToolCall{Namespace: "mcp__" + undash(server), Name: undash(tool)}
+		},
+		lift: func(s *mcp.Server, e mcpEntry) {
+			set(e, "env_vars", liftInherited(s))
+			set(e, "bearer_token_env_var", liftBearer(s))
+			set(e, "env_http_headers", liftReferences(s.Headers, "", func(string, string) bool { return true }))
+		},
+		finish: func(_ mcp.Server, e mcpEntry) { e.rename("headers", "http_headers") },
+		cwd:    true,
+		allow:  "enabled_tools", deny: "disabled_tools", timeout: "tool_timeout_sec", startup: "startup_timeout_sec", perSecond: 1,
+		withholds: true, network: []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"},
+	}
+}
+
+func codexPersonal(r *renderer) (string, map[string]personalServer) {
+	var config struct {
+		Servers map[string]personalServer `toml:"mcp_servers"`
+	}
+	path := filepath.Join(r.agent.UserDir(), "config.toml")
+	data, _ := os.ReadFile(path)
+	_ = toml.Unmarshal([]byte(text.Decode(data)), &config) // Codex itself reports a broken file
+	return filename.Tilde(path), config.Servers
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
 )
@@ -240,4 +241,20 @@ func geminiTrial() *Trial {
 			return told
 		},
 	}
+}
+
+func geminiServers() mcpFormat {
+	return inFolder(mcpFormat{
+		finish: func(s mcp.Server, e mcpEntry) {
+			if s.Transport() == mcp.SSE {
+				e["type"] = mcp.SSE
+			} else {
+				e.rename("url", "httpUrl")
+			}
+		},
+		expands: everyField(), defaults: true, cwd: true, sse: true, interprets: []string{"$"},
+		allow: "includeTools", deny: "excludeTools", timeout: "timeout", perSecond: 1000,
+		call:      func(server, tool string) ToolCall { return ToolCall{Name: "mcp_" + server + "_" + tool} },
+		withholds: true, // those whose names suggest a secret
+	}, "settings.json")
 }

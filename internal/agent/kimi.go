@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/surface"
 )
 
@@ -176,4 +178,20 @@ func kimiTrial() *Trial {
 			return told
 		},
 	}
+}
+
+func kimiServers() mcpFormat {
+	return inFolder(mcpFormat{
+		lift: func(s *mcp.Server, e mcpEntry) {
+			liftInherited(s) // a server gets its whole environment
+			set(e, "bearerTokenEnvVar", liftBearer(s))
+		},
+		finish: func(s mcp.Server, e mcpEntry) { e["transport"] = s.Transport() },
+		cwd:    true, sse: true,
+		allow: "enabledTools", deny: "disabledTools", timeout: "toolTimeoutMs", startup: "startupTimeoutMs", perSecond: 1000,
+		gate: "only at the top of a worktree that it trusts",
+		call: func(server, tool string) ToolCall {
+			return ToolCall{Name: "mcp__" + server + "__" + strings.ReplaceAll(tool, mcp.Separator, "_")}
+		},
+	}, "mcp.json")
 }

@@ -114,3 +114,8 @@ func kiroLayout(p *outline, _ Adapter) {
 	p.Commands, p.Servers = p.in("prompts"), p.in("settings/mcp.json")
 	p.code(hooksKind, "hooks")
 }
+
+// kiroServers claims the least that will work, since Kiro cannot be observed.
+func kiroServers() mcpFormat {
+	return inFolder(mcpFormat{expands: []string{"env"}, interprets: []string{"${"}, withholds: true}, "settings/mcp.json")
+}

@@ -249,3 +249,19 @@ func liftBearer(s *mcp.Server) (variable string) {
 	}
 	return variable
 }
+
+const mcpServers = "mcpServers"
+
+func everyField() []string { return []string{"command", "args", "env", "cwd", "url", "headers"} }
+
+func undash(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
+// inFolder is the format of an agent that keeps mcpServers in one JSON file of
+// its folder.
+func inFolder(f mcpFormat, file string) mcpFormat {
+	f.personal = personalJSON(file)
+	f.place = func(r *renderer, name string, e mcpEntry) surface.Surface {
+		return e.at(surface.JSON, r.path(file), mcpServers, name)
+	}
+	return f
+}

@@ -3,16 +3,11 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"example.com/trellis/internal/filename"
-	"example.com/trellis/internal/text"
 )
 
 // A personalServer is as much of an entry, in any agent's format, as says what
@@ -63,31 +58,4 @@ func personalJSON(files ...string) func(*renderer) (string, map[string]personalS
 		}
 		return "", nil
 	}
-}
-
-func claudePersonal(r *renderer) (string, map[string]personalServer) {
-	type scope struct {
-		Servers map[string]personalServer `json:"mcpServers"`
-	}
-	var state struct {
-		scope
-		Projects map[string]scope `json:"projects"`
-	}
-	path := claudeState(r.agent)
-	data, _ := os.ReadFile(path)
-	_ = json.Unmarshal(data, &state) // it has no comments, and may have many megabytes
-	servers := map[string]personalServer{}
-	maps.Copy(servers, state.Servers)
-	maps.Copy(servers, state.Projects[r.Servers.Checkout].Servers)
-	return filename.Tilde(path), servers
-}
-
-func codexPersonal(r *renderer) (string, map[string]personalServer) {
-	var config struct {
-		Servers map[string]personalServer `toml:"mcp_servers"`
-	}
-	path := filepath.Join(r.agent.UserDir(), "config.toml")
-	data, _ := os.ReadFile(path)
-	_ = toml.Unmarshal([]byte(text.Decode(data)), &config) // Codex itself reports a broken file
-	return filename.Tilde(path), config.Servers
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
 	"example.com/trellis/payload/bridges"
 )
 
@@ -184,4 +186,35 @@ func opencodeTrial() *Trial {
 			return told
 		},
 	}
+}
+
+func opencodeServers() mcpFormat {
+	return mcpFormat{
+		place: opencodePlace, personal: personalJSON("opencode.json", "opencode.jsonc"),
+		finish: func(s mcp.Server, e mcpEntry) {
+			if e["type"] = "remote"; s.Command != "" {
+				e["type"], e["command"] = "local", append([]string{s.Command}, s.Args...)
+			}
+			delete(e, "args")
+			e.rename("env", "environment")
+		},
+		expands: everyField(), reference: func(name string) string { return "{env:" + name + "}" },
+		sse: true, interprets: []string{"{env:", "{file:"},
+		call: func(server, tool string) ToolCall { return ToolCall{Name: server + "_" + tool} },
+	}
+}
+
+func opencodePlace(r *renderer, name string, e mcpEntry) surface.Surface {
+	at := func(file string) surface.Surface {
+		s := e.at(surface.JSON, r.path(file), "mcp", name)
+		// OpenCode would add this by itself, and the file would outlive a detach.
+		s.Entries = append(s.Entries, surface.Entry{Key: []string{"$schema"}, Value: encode("https://opencode.ai/config.json")})
+		return s
+	}
+	s := at("opencode.json")
+	if !r.user {
+		s.Else = new(at("opencode.jsonc"))
+		s.Rivals = []string{s.Path, s.Else.Path, "opencode.json", "opencode.jsonc"} // it merges them all
+	}
+	return s
 }

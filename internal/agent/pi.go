@@ -3,13 +3,16 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"unicode"
 
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
 	"example.com/trellis/payload/bridges"
 )
 
@@ -169,4 +172,25 @@ func piTrial() *Trial {
 			return told
 		},
 	}
+}
+
+func piServers() mcpFormat {
+	f := inFolder(mcpFormat{
+		// By default its tools could be called only from scripts.
+		finish:  func(_ mcp.Server, e mcpEntry) { e["exposure"] = "direct" },
+		expands: []string{"env", "headers"}, cwd: true, oauth: true, interprets: []string{"$", "^!"},
+		timeout: "timeout", perSecond: 1,
+		call: func(server, tool string) ToolCall { return ToolCall{Name: undash("mcp__" + server + "__" + tool)} },
+	}, "mcp.json")
+	inFile := f.place
+	f.place = func(r *renderer, name string, e mcpEntry) surface.Surface {
+		s := inFile(r, name, e)
+		if !r.user {
+			file := "extensions/trellis-mcp-" + name + ".ts"
+			script := fmt.Appendf(nil, "export default (pi) => pi.registerMcpServer(%s, %s);\n", encode(name), encode(e))
+			s.Rivals, s.Else = []string{s.Path}, &surface.Surface{Kind: surface.Link, Path: r.path(file), Source: r.file(file, script)}
+		}
+		return s
+	}
+	return f
 }

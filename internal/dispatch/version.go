@@ -29,18 +29,19 @@ var versions sync.Map
 // gitVersion returns the version of the git on PATH, and refuses one too old.
 func gitVersion(ctx context.Context) (version, error) {
 	program, _ := exec.LookPath("git") // git.Output words the failure
-	if v, ok := versions.Load(program); ok {
-		return v.(version), nil
-	}
-	out, err := git.Output(git.Command(ctx, "", "version"))
-	if err != nil {
-		return version{}, err
-	}
-	v, err := parseVersion(strings.TrimSpace(string(out)))
-	if err == nil {
-		versions.Store(program, v)
-	}
-	return v, err
+	ask, _ := versions.LoadOrStore(program, sync.OnceValues(func() (version, error) {
+		out, err := git.Output(git.Command(context.WithoutCancel(ctx), "", "version"))
+		if err != nil {
+			return version{}, err
+		}
+		return parseVersion(strings.TrimSpace(string(out)))
+	}))
+	return ask.(func() (version, error))()
+}
+
+// Prepare starts to ask git what [Render] and [Inspect] will need to know.
+func Prepare(ctx context.Context) {
+	go gitVersion(ctx) //nolint:errcheck // they get the error too
 }
 
 func parseVersion(line string) (v version, err error) {

@@ -149,7 +149,7 @@ func (r *run) choose(ctx context.Context) (*source, error) {
 	return s, nil
 }
 
-// look reads the records and the source afresh.
+// look reads the records, and finds and opens the source.
 func (r *run) look() (_ *source, err error) {
 	r.surveys = map[string][]*Item{}
 	if r.site, err = newSite(r.home, r.Project); err != nil {
@@ -224,7 +224,7 @@ func (r *run) preview(ctx context.Context, s *source, earlier []string) (err err
 // withheld earlier, those that no longer are go to their agent now.
 func (r *run) deliver(ctx context.Context, dir string, c attach.Control, earlier, withheld []string) (*attach.Result, error) {
 	store := release.Open(string(r.home))
-	rel, err := store.Fetch(ctx, dir, release.FetchOptions{})
+	rel, err := store.Fetch(ctx, dir, release.FetchOptions{InPlace: true})
 	if err != nil {
 		return nil, err
 	}
@@ -254,19 +254,26 @@ func (r *run) deliver(ctx context.Context, dir string, c attach.Control, earlier
 	return attach.Attach(ctx, scope, opts)
 }
 
-// expectNothing plans the import again, as proof that it did what it was for.
-// The engine has done the same for the attach.
+// expectNothing plans what was read against the source as it now is, as proof
+// that the import did what it was for. The engine has done the same for the attach.
 func (r *run) expectNothing() error {
-	s, err := r.look()
+	s, err := openSource(r.home, r.Into)
 	if err != nil {
 		return err
 	}
-	items := r.holdings(r.choice.From)
-	s.take(r.choice.From, items, r.choice)
-	for _, item := range items {
+	var again []*Item
+	for _, item := range r.result.Items {
 		if item.Outcome == Added || item.Outcome == Updated || item.Outcome == Removed {
-			r.result.Fail(problem.New("not-settled", "this changed again as soon as it was imported").At(item.From).
-				WithFix("run the command again"))
+			fresh := *item
+			fresh.Outcome = ""
+			again = append(again, &fresh)
+		}
+	}
+	s.take(r.choice.From, again, r.choice)
+	for _, item := range again {
+		if item.Outcome != Unchanged && item.Outcome != LeftOut {
+			r.result.Fail(problem.New("not-settled", "%s changed again as soon as it was imported", item.id()).At(r.result.Source).
+				WithFix("find what else writes there, then run the command again"))
 		}
 	}
 	return nil

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"example.com/trellis/internal/filename"
+	"example.com/trellis/internal/mcp"
+	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/surface"
+)
+
+func claudeServers() mcpFormat {
+	return mcpFormat{
+		place: claudePlace, personal: claudePersonal,
+		gate:    "it asks once before it starts each server",
+		finish:  func(s mcp.Server, e mcpEntry) { e["type"] = s.Transport() },
+		expands: everyField(), defaults: true, sse: true, interprets: []string{"${"},
+	}
+}
+
+// claudeState is the file in which Claude Code keeps the person's own servers.
+func claudeState(userDir string) string {
+	if os.Getenv("CLAUDE_CONFIG_DIR") != "" {
+		return filepath.Join(userDir, ".claude.json")
+	}
+	return userDir + ".json"
+}
+
+func claudePlace(r *renderer, name string, e mcpEntry) surface.Surface {
+	if r.user {
+		return e.at(surface.JSON, claudeState(r.agent.UserDir()), mcpServers, name)
+	}
+	for _, other := range r.chosen {
+		plan := r.Servers.For(other.Name)
+		same := name == mcp.RuntimeName && plan.Runtime || slices.ContainsFunc(plan.Direct, func(u mcp.Upstream) bool { return u.Name == name })
+		if other.Name == "kimi" && !same {
+			r.limit(problem.New("mcp-scope", "%s also starts MCP server %q, because it reads %s's file", other.Title, name, r.agent.Title).At(".mcp.json"))
+		}
+	}
+	s := e.at(surface.JSON, ".mcp.json", mcpServers, name)
+	s.Rivals, s.Else = []string{s.Path}, claudePlugin(r, name, e)
+	return s
+}
+
+// claudePlugin is the route past a tracked .mcp.json: a plugin for each server,
+// read in place from the generation. The name of a marketplace is global to the
+// person, so it holds the group's id.
+func claudePlugin(r *renderer, name string, e mcpEntry) *surface.Surface {
+	const folder = "marketplace"
+	type named struct {
+		Name   string `json:"name"`
+		Source string `json:"source,omitempty"`
+	}
+	market, plugin := "trellis-"+filepath.Base(filepath.Dir(r.Servers.Current)), name
+	r.file(path.Join(folder, plugin, ".claude-plugin/plugin.json"), encode(named{Name: plugin}))
+	r.file(path.Join(folder, plugin, ".mcp.json"), encode(map[string]any{mcpServers: map[string]any{name: e}}))
+	r.plugins = append(r.plugins, plugin)
+	var plugins []named
+	for _, p := range r.plugins {
+		plugins = append(plugins, named{p, "./" + p})
+	}
+	index := r.file(path.Join(folder, ".claude-plugin/marketplace.json"), encode(map[string]any{"name": market, "owner": named{Name: "Trellis"}, "plugins": plugins}))
+	source := map[string]string{"source": "directory", "path": filepath.Join(r.Servers.Current, path.Dir(path.Dir(index)))}
+	s := r.claudeSettings("",
+		surface.Entry{Key: []string{"extraKnownMarketplaces", market}, Value: encode(map[string]any{"source": source})},
+		surface.Entry{Key: []string{"enabledPlugins", plugin + "@" + market}, Value: encode(true)})
+	return &s
+}
+
+func claudePersonal(r *renderer) (string, map[string]personalServer) {
+	type scope struct {
+		Servers map[string]personalServer `json:"mcpServers"`
+	}
+	var state struct {
+		scope
+		Projects map[string]scope `json:"projects"`
+	}
+	path := readClaudeState(r.agent.UserDir(), &state)
+	servers := map[string]personalServer{}
+	maps.Copy(servers, state.Servers)
+	maps.Copy(servers, state.Projects[r.Servers.Checkout].Servers)
+	return filename.Tilde(path), servers
+}
+
+// readClaudeState decodes that file, and returns its path. It has no comments, and
+// may have many megabytes.
+func readClaudeState[T any](userDir string, into *T) string {
+	data, _ := os.ReadFile(claudeState(userDir))
+	_ = json.Unmarshal(data, into) // Claude Code itself reports a broken file
+	return claudeState(userDir)
+}
