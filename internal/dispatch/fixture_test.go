@@ -138,7 +138,7 @@ func (f *fixture) inspect(want ...string) (text string, outranking []string) {
 // pretend makes Trellis take the git on PATH for another release.
 func (f *fixture) pretend(v version) {
 	program, _ := exec.LookPath("git")
-	versions.Store(program, v)
+	versions.Store(program, func() (version, error) { return v, nil })
 	f.Cleanup(func() { versions.Delete(program) })
 }
 

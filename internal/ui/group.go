@@ -33,7 +33,7 @@ func (s *Server) group(r *http.Request, tab string) (g group, err error) {
 	repo, ok := g.scope.Repo()
 	g.Title, g.Repo, g.User = s.groupTitle(g.Name), repo, !ok
 	if g.User && tab != "group" {
-		return g, problem.Refuse(problem.New("not-a-repository", "the user level has no %s of its own", tab).WithFix("choose a group in the fleet"))
+		return g, problem.Refuse(problem.New("no-repository", "the user level has no %s of its own", tab).WithFix("choose a group in the fleet"))
 	}
 	return g, nil
 }
