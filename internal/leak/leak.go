@@ -62,6 +62,15 @@ func Audit(ctx context.Context, home registry.Home, root string, sources []strin
 			sources = append(sources, r.Source)
 		}
 	}
+	// What must not be read as text comes first, so that no link leads into it.
+	tokens, _ := filepath.Glob(home.Path("oauth", "*"))
+	for _, path := range append(tokens, mcp.SecretsPath(string(home))) {
+		a.private(path)
+	}
+	layouts := layoutsAt(root)
+	for _, l := range layouts {
+		a.agent(l)
+	}
 	for _, dir := range sources {
 		dir = filename.Resolve(dir)
 		a.tree(ctx, dir, filename.Tilde(dir)+"/", inSource)
@@ -69,17 +78,23 @@ func Audit(ctx context.Context, home registry.Home, root string, sources []strin
 	for _, r := range releases {
 		a.tree(ctx, r.Dir, r.String()+":", "renew it, remove it from the source, upgrade, then run `trellis release gc`")
 	}
-	tokens, _ := filepath.Glob(home.Path("oauth", "*"))
-	for _, path := range append(tokens, mcp.SecretsPath(string(home))) {
-		a.private(path)
-	}
-	for _, name := range agent.Names() {
-		adapter, _ := agent.Get(name)
-		if a.agent(ctx, adapter.Layout("")); root != "" {
-			a.agent(ctx, adapter.Layout(root))
+	for _, l := range layouts {
+		for _, path := range slices.Concat(l.Instructions, l.Hidden, l.Private, l.Skills, l.Subagents, l.Commands, l.Memory, slices.Sorted(maps.Keys(l.Code))) {
+			a.tree(ctx, path, filename.Tilde(path)+"/", "renew it, and remove it from this file")
 		}
 	}
 	return &a.Result, ctx.Err()
+}
+
+// layoutsAt returns each agent's at user level, and in the worktree at root.
+func layoutsAt(root string) (layouts []agent.Layout) {
+	for _, name := range agent.Names() {
+		adapter, _ := agent.Get(name)
+		if layouts = append(layouts, adapter.Layout("")); root != "" {
+			layouts = append(layouts, adapter.Layout(root))
+		}
+	}
+	return layouts
 }
 
 const inSource = "renew it; write ${NAME} in mcp.json and run `trellis mcp secret NAME`, or remove it"
@@ -94,19 +109,26 @@ func (a *audit) first(path string) bool {
 	return true
 }
 
-// tree looks at each file at or below top, and calls it by label and its path.
+// tree looks at each file at or below top, through links as an agent would, and
+// calls it by label and its path.
 func (a *audit) tree(ctx context.Context, top, label, fix string) {
-	if !a.first(top) {
+	top, err := filepath.EvalSymlinks(top)
+	if err != nil { // nothing is there to leak
 		return
 	}
-	top = filename.Resolve(top)
 	_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
 		name := strings.TrimSuffix(label+strings.TrimPrefix(strings.TrimPrefix(path, top), "/"), "/")
-		switch {
+		seen := a.seen[path]
+		switch a.seen[path] = true; {
 		case err != nil:
 			a.unreadable(name, err)
-		case e.IsDir() && (filename.Litter(e.Name()) || e.Name() == "node_modules"):
+		case e.IsDir() && (seen || filename.Litter(e.Name()) || e.Name() == "node_modules"):
 			return fs.SkipDir
+		case seen:
+		case e.Type()&fs.ModeSymlink != 0:
+			a.tree(ctx, path, name+"/", fix)
+		case e.Type().IsRegular() && e.Name() == ".env":
+			a.variables(path, name, fix)
 		case e.Name() == mcp.File || e.Name() == "release.json":
 			a.settings(path, name, place{source: true, fix: fix})
 		case e.Type().IsRegular():
@@ -141,8 +163,9 @@ func (a *audit) unreadable(name string, err error) {
 	a.Fail(problem.New("unreadable", "this cannot be read, so it was not audited: %v", err).At(name).WithFix("make it readable, or remove it"))
 }
 
-func (a *audit) agent(ctx context.Context, l agent.Layout) {
-	const fix = "renew it; import the file with `trellis mcp import`, or write a reference to a variable"
+// agent looks at an agent's settings, and at the modes of its logins.
+func (a *audit) agent(l agent.Layout) {
+	const fix = "renew it, and write a reference to a variable in its place; `trellis mcp import` keeps a server's in your secrets file"
 	for _, path := range slices.Concat(l.Servers, l.Settings, []string{l.State}) {
 		if a.first(path) {
 			a.settings(path, filename.Tilde(path), place{serversOnly: path == l.State, fix: fix})
@@ -150,9 +173,6 @@ func (a *audit) agent(ctx context.Context, l agent.Layout) {
 	}
 	for _, path := range l.Logins {
 		a.private(path)
-	}
-	for _, path := range slices.Concat(l.Instructions, l.Hidden, l.Private, l.Skills, l.Subagents, l.Commands, l.Memory, slices.Sorted(maps.Keys(l.Code))) {
-		a.tree(ctx, path, filename.Tilde(path)+"/", "renew it, and remove it from this file")
 	}
 }
 

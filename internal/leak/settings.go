@@ -14,6 +14,7 @@ import (
 	"example.com/trellis/internal/mcp/dialect"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
+	"example.com/trellis/internal/text"
 )
 
 // A place says how to judge a settings file.
@@ -57,6 +58,28 @@ func (a *audit) settings(path, name string, at place) {
 		a.text(path, name, at.fix) // a comment may hold one
 	}
 	a.mode(path, name, len(keys) > 0 && !at.source)
+}
+
+// variables looks at each NAME=value of a .env file.
+func (a *audit) variables(path, name, fix string) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		a.unreadable(name, err)
+		return
+	}
+	before := len(a.Problems)
+	for i, line := range strings.Split(text.Decode(data), "\n") {
+		key, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		if key = strings.TrimSpace(key); !strings.HasPrefix(key, "#") && dialect.Literal(key, strings.Trim(value, `"' `)) {
+			a.Fail(problem.New("literal-secret", "%s holds a credential", secret.Mask(key)).At(name).OnLine(i+1).WithFix("%s", fix))
+		}
+	}
+	if len(a.Problems) == before {
+		a.text(path, name, fix)
+		return
+	}
+	a.Files++
+	a.mode(path, name, true)
 }
 
 // variableName matches the value of a setting such as env_key, which names the

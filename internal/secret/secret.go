@@ -137,25 +137,34 @@ func Mask(text string) string {
 
 var credentialKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:token|secret|passw(?:or)?d|passphrase|authorization|cookie|credentials?|` +
-		`(?:api|access|secret|private|license|subscription)[_-]?key|(?:^|[_-])(?:pat|pass|auth))$|_KEY$`)
+		`(?:api|access|secret|private|license|subscription)[_-]?key|(?:^|[_-])(?:pat|pass|pwd|auth))$|_KEY$`)
 })
+
+// A key such as TOKEN_PROD, TOKEN_2 or API_KEYS says less, as MAX_TOKENS shows, so
+// its value must look like a credential too.
+var (
+	credentialWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|[_-])(?:token|secret|password|api[_-]?key)(?:s?$|s?[_-]?\d+$|[_-](?:prod|dev|stag|test|live)[a-z]*$|[_-]value$)`)
+	})
+	opaque = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S{12,}$`) })
+)
 
 // notLiteral matches a value that refers to a credential, or is a setting
 // about one: a variable, a <hint>, a path, a switch or a small number.
 var notLiteral = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{\w|\{(?:env|file):|\$\{\{|\$\(|(?:^| )\$[A-Za-z_]\w*$|` +
+	return regexp.MustCompile(`\$\{\w|\{(?:env|file):|\$\{\{|(?:^|[ "=:])\$\(|(?:^| )\$[A-Za-z_]\w*$|` +
 		`(?i)^(?:|<.*>|[~.]*/[\w./ -]+|true|false|yes|no|on|off|none|null|oauth|\d{1,5})$`)
 })
 
 // Literal reports whether a setting holds a credential itself, rather than a
 // reference to one. It goes by the value's form, and then by the key's name.
 func Literal(key, value string) bool {
-	if len(Scan(value)) > 0 || urlPassword().MatchString(value) {
+	if len(Scan(key+"="+value)) > len(Scan(key)) || urlPassword().MatchString(value) {
 		return true
 	}
 	value = strings.TrimSpace(value)
 	if placeholder(value) || notLiteral().MatchString(value) {
 		return false
 	}
-	return credentialKey().MatchString(key) || Mask(value) != value
+	return credentialKey().MatchString(key) || credentialWord().MatchString(key) && opaque().MatchString(value) || Mask(value) != value
 }

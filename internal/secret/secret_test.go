@@ -92,6 +92,9 @@ func TestLiteral(t *testing.T) {
 		{"DB", "postgres://me:${PW}@db"}: false, {"TOKEN", ""}: false, {"TOKEN", "<your token>"}: false,
 		{"MAX_TOKENS", "100000"}: false, {"TOKEN_FILE", "t.txt"}: false, {"USE_AUTH", "true"}: false,
 		{"GOOGLE_APPLICATION_CREDENTIALS", "/etc/sa.json"}: false, {"LOG_LEVEL", "debug"}: false,
+		{"MYSQL_PWD", "abc123"}: true, {"PWD", "/srv"}: false, {"DB_PASSWORD", "abc$(1"}: true, {"TOKEN", "$(pass show t)"}: false,
+		{"TOKEN_PROD", mixed(16)}: true, {"GH_TOKEN_2", mixed(16)}: true, {"API_KEYS", mixed(16)}: true,
+		{"TOKEN_URL", "https://example.com/t"}: false, {"AWS_SECRET_ACCESS_KEY", "/" + mixed(39)}: true,
 	} {
 		if got := Literal(pair[0], pair[1]); got != want {
 			t.Errorf("%q: got %v", pair, got)
