@@ -50,6 +50,7 @@ func ImportServers(ctx context.Context, home registry.Home, file, dir string, dr
 	if err != nil {
 		return nil, err
 	}
+	dropNamesakes(items)
 	s.take("", items, Selection{})
 	s.takeSettings(items, mcp.Settings{})
 	if s.draft.Len()+len(s.edits) > 0 {

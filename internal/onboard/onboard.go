@@ -87,7 +87,9 @@ func Run(ctx context.Context, home registry.Home, opts Options) (*Result, error)
 	}
 	r.result.Import, r.result.From, r.result.Agents = *s.imported(items, true), r.choice.From, r.choice.Agents
 	r.result.Limit(r.Selection.unmatched(items)...)
-	r.result.Limit(ownKept(s.Withheld)...)
+	if len(r.served) > 0 {
+		r.result.Limit(ownKept(s.Withheld)...)
+	}
 	if r.DryRun || r.Agree != nil {
 		if err := r.preview(ctx, s, earlier); err != nil || r.DryRun {
 			return r.result, err
@@ -190,9 +192,9 @@ func (r *run) plan(s *source, items []*Item) error {
 		return err
 	}
 	s.Selection, s.Project = r.choice, r.Project.Root != ""
-	s.Selection.MCP = mcp.Settings{} // the manifest has it now
+	s.MCP = mcp.Settings{} // the manifest has it now
 	if len(r.served) > 0 {
-		s.Withheld = r.withhold(s, items, s.name())
+		s.Withheld = r.withhold(s)
 	}
 	return s.setFile(ledgerFile, s.over(s.draft.At(ledgerFile).Bytes()))
 }
@@ -271,7 +273,7 @@ func (r *run) expectNothing() error {
 	}
 	s.take(r.choice.From, again, r.choice)
 	for _, item := range again {
-		if item.Outcome != Unchanged && item.Outcome != LeftOut {
+		if item.Outcome != Unchanged && item.Outcome != LeftOut && !s.foreign(r.choice.From, item) {
 			r.result.Fail(problem.New("not-settled", "%s changed again as soon as it was imported", item.id()).At(r.result.Source).
 				WithFix("find what else writes there, then run the command again"))
 		}

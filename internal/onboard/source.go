@@ -31,8 +31,7 @@ type source struct {
 	draft *journal.Draft
 	ledger
 
-	// origin is whose items are being imported, and stamps its part of the ledger.
-	origin string
+	// stamps are the part of the ledger for the agent whose items are being imported.
 	stamps map[string]stamp
 
 	instructions string
@@ -71,7 +70,7 @@ func (s *source) storedInstructions() string {
 
 // take plans the import of an origin's items, and gives each its outcome.
 func (s *source) take(origin string, items []*Item, choice Selection) {
-	if s.origin, s.stamps = origin, s.Imported[origin]; s.stamps == nil {
+	if s.stamps = s.Imported[origin]; s.stamps == nil {
 		s.stamps = map[string]stamp{}
 	}
 	for _, item := range items {
@@ -106,10 +105,20 @@ func (s *source) drop(item *Item) {
 	if item.optional != "" {
 		item.Reason = item.optional + "; --with " + item.id() + " takes it"
 	}
-	if last, imported := s.stamps[item.id()]; imported && s.holding(item) == last.Digest {
+	last, imported := s.stamps[item.id()]
+	switch now := s.holding(item); {
+	case !imported:
+	case now == last.Digest:
 		s.put(&Item{Kind: item.Kind, Name: item.Name})
 		item.Outcome = Removed
-		delete(s.stamps, item.id())
+		// Another origin that had the same must not take this for a person's deletion.
+		for _, stamps := range s.Imported {
+			if stamps[item.id()] == last {
+				delete(stamps, item.id())
+			}
+		}
+	case now != "" || item.Kind == instructionsKind && strings.TrimSpace(s.instructions) != "": // an edited piece cannot be found again
+		item.Outcome, item.Reason = Kept, "it is no longer chosen, but you have changed it in the source; remove it there"
 	}
 }
 

@@ -90,7 +90,7 @@ func (s site) survey(a agent.Adapter) []*Item {
 		v.findMemory(dir)
 	}
 	v.findBehaviour()
-	v.dropNamesakes()
+	dropNamesakes(v.items)
 	return v.items
 }
 
@@ -221,9 +221,9 @@ func (v *survey) readNote(item *Item, convert func([]byte) ([]byte, error)) {
 }
 
 // dropNamesakes leaves out each item whose name an earlier one has.
-func (v *survey) dropNamesakes() {
+func dropNamesakes(items []*Item) {
 	first := map[string]*Item{}
-	for _, item := range v.items {
+	for _, item := range items {
 		key := filename.Fold(item.id())
 		switch earlier := first[key]; {
 		case !item.importable() || len(item.report.Problems) > 0:
@@ -232,7 +232,7 @@ func (v *survey) dropNamesakes() {
 		case earlier.digest == item.digest:
 			item.leaveOut("it is the same as " + earlier.From)
 		default:
-			item.leaveOut(earlier.From + " has that name too")
+			item.leaveOut("another, in " + earlier.From + ", has that name too; rename one to import both")
 		}
 	}
 }

@@ -17,7 +17,9 @@ import (
 const maxImports = 5
 
 var (
-	importLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@(\S+\.md)[ \t]*$`) })
+	importLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@(\S+\.md)\s*$`) })
+	// firstKey tells frontmatter from prose between two rules.
+	firstKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*($|(#.*\n\s*)*[a-z][\w-]*:\s)`) })
 	// sometimes matches the frontmatter of a rule that is not always loaded.
 	sometimes = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)^(paths:|inclusion:\s*"?(fileMatch|manual|auto))`)
@@ -34,7 +36,7 @@ func (v *survey) findInstructions() {
 			name = filepath.Base(filepath.Dir(path)) + "-" + name
 		}
 		item := v.add(instructionsKind, name, path)
-		front, body := skill.Split(v.personsOwn(item, path))
+		front, body := split(v.personsOwn(item, path))
 		item.text = strings.TrimSpace(v.inline(item, filepath.Dir(path), body, 0))
 		item.digest = digestOf(item.text)
 		switch {
@@ -54,6 +56,14 @@ func (v *survey) findInstructions() {
 	}
 }
 
+// split parts a file of instructions into its frontmatter, if any, and its text.
+func split(data []byte) (front, body string) {
+	if front, body = skill.Split(data); !firstKey().MatchString(front) {
+		return "", "---\n" + front + "---\n" + body
+	}
+	return front, body
+}
+
 // personsOwn reads a file without the block that Trellis may have put there.
 func (v *survey) personsOwn(item *Item, path string) []byte {
 	data, _, _ := v.read(item, path)
@@ -68,17 +78,31 @@ func (v *survey) personsOwn(item *Item, path string) []byte {
 // inline puts the text of a file in place of a line that imports it, as
 // "@notes.md" does. Most agents would not follow that, nor find the file.
 func (v *survey) inline(item *Item, dir, body string, depth int) string {
-	return importLine().ReplaceAllStringFunc(body, func(line string) string {
-		path := strings.TrimSpace(line[1:])
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(os.Getenv("HOME"), rest)
-		} else if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
+	var out strings.Builder
+	fence := "" // in a block of code, such a line is an example
+	for line := range strings.Lines(body) {
+		switch m, start := importLine().FindStringSubmatch(line), strings.TrimSpace(line); {
+		case fence != "":
+			if strings.HasPrefix(start, fence) {
+				fence = ""
+			}
+		case strings.HasPrefix(start, "```") || strings.HasPrefix(start, "~~~"):
+			fence = strings.TrimSuffix(start, strings.TrimLeft(start, start[:1]))
+		case m != nil && depth < maxImports && exists(importPath(dir, m[1])):
+			path := importPath(dir, m[1])
+			_, imported := split(v.personsOwn(item, path))
+			line = strings.TrimSpace(v.inline(item, filepath.Dir(path), imported, depth+1)) + "\n"
 		}
-		if depth == maxImports || !exists(path) {
-			return line
-		}
-		_, imported := skill.Split(v.personsOwn(item, path))
-		return strings.TrimSpace(v.inline(item, filepath.Dir(path), imported, depth+1))
-	})
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func importPath(dir, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	} else if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
 }

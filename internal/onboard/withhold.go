@@ -14,14 +14,8 @@ import (
 // withhold returns what each agent has of its own already, and so must not get a
 // second time, as --without takes it. An exact copy is not among that: the
 // engine backs it up and links it.
-func (r *run) withhold(s *source, items []*Item, releaseName string) (rules []string) {
-	imported, servers := map[string]*Item{}, map[string]string{}
-	for _, item := range items {
-		if _, ok := s.stamps[item.id()]; ok && item.Outcome != LeftOut && item.Kind != instructionsKind && s.holding(item) != "" {
-			imported[item.id()] = item
-		}
-	}
-	secrets := maps.Clone(s.held)
+func (r *run) withhold(s *source) (rules []string) {
+	servers, secrets := map[string]string{}, maps.Clone(s.held)
 	maps.Copy(secrets, s.moved)
 	for name, server := range s.servers {
 		servers[dialect.Identity(server, secrets)] = name
@@ -30,7 +24,7 @@ func (r *run) withhold(s *source, items []*Item, releaseName string) (rules []st
 		a, _ := agent.Get(name)
 		var texts []string
 		for _, own := range r.holdings(name) {
-			item, twin := imported[own.id()], ""
+			twin := ""
 			if own.server != nil {
 				twin = servers[dialect.Identity(own.server.Definition, own.server.Secrets)]
 			}
@@ -40,18 +34,29 @@ func (r *run) withhold(s *source, items []*Item, releaseName string) (rules []st
 				texts = append(texts, own.digest)
 			case twin != "":
 				rules = append(rules, serverKind+":"+twin+"@"+name)
-			case item == nil || name != s.origin && own.digest != item.digest: // a namesake is a conflict
-			case own.exact && own.digest == s.holding(item) && slices.Contains(r.choice.Agents, name) &&
+			case !s.hasVersionOf(name, own): // a namesake is a conflict
+			case own.exact && own.digest == s.holding(own) && slices.Contains(r.choice.Agents, name) &&
 				a.Adopts(r.site.root, own.Kind, own.Name, own.path):
 			default:
 				rules = append(rules, own.id()+"@"+name)
 			}
 		}
 		if s.allInstructionsAmong(texts) {
-			rules = append(rules, instructionsKind+":"+releaseName+"@"+name)
+			rules = append(rules, instructionsKind+":"+s.name()+"@"+name)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(rules)))
+}
+
+// hasVersionOf reports whether the source holds an agent's own item, edited or
+// not. Any run may have imported it, from that agent or from one that had the same.
+func (s *source) hasVersionOf(holder string, own *Item) bool {
+	for origin, stamps := range s.Imported {
+		if last, ok := stamps[own.id()]; ok && (origin == holder || last.Digest == own.digest) {
+			return s.holding(own) != ""
+		}
+	}
+	return false
 }
 
 // allInstructionsAmong reports whether instructions were imported, and each piece

@@ -85,7 +85,7 @@ func trackedPath(w surface.Surface, obstacle string) problem.Problem {
 
 func skipped(w surface.Surface) problem.Problem {
 	return problem.New("skipped", "%s was left out because of a conflict", purpose(w)).At(w.Path).
-		WithFix("when the path is free, run `trellis attach --on-conflict refuse`")
+		WithFix("when the path is free, attach again with --on-conflict refuse")
 }
 
 func inStash() problem.Problem {

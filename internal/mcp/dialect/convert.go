@@ -52,10 +52,8 @@ func (e Entry) Convert() *Server {
 		}
 	}
 	d := &s.Definition
-	if line := d.Command; len(d.Args) == 0 && strings.Contains(line, " ") && !installed(line) { // a whole command line
-		if words, err := shell.Fields(line, func(name string) string { return "${" + name + "}" }); err == nil && len(words) > 0 && !strings.Contains(line, `\`) {
-			d.Command, d.Args = words[0], words[1:]
-		}
+	if words := commandLine(d.Command); len(d.Args) == 0 && len(words) > 0 {
+		d.Command, d.Args = words[0], words[1:]
 	}
 	*d = d.Map(s.respell)
 	s.unwrap()
@@ -67,6 +65,19 @@ func (e Entry) Convert() *Server {
 	}
 	s.locate()
 	return s
+}
+
+// commandLine returns the words of a command that is a whole command line, and
+// nil for a program's path, which may have spaces too.
+func commandLine(command string) []string {
+	if !strings.Contains(command, " ") || strings.Contains(command, `\`) || installed(command) {
+		return nil
+	}
+	words, err := shell.Fields(command, func(name string) string { return "${" + name + "}" })
+	if err != nil || len(words) == 0 || filepath.IsAbs(words[0]) && !installed(words[0]) {
+		return nil
+	}
+	return words
 }
 
 func (s *Server) block(p problem.Problem, field ...string) { s.Fail(s.entry.At(p, field...)) }
@@ -111,6 +122,11 @@ func (s *Server) read(key string, value any) {
 		client, _ := value.(map[string]any)
 		d.OAuth.ClientID, d.OAuth.ClientSecret = f.text(client["clientId"]), f.text(client["clientSecret"])
 		d.OAuth.CallbackPort, _ = strconv.Atoi(f.text(client["callbackPort"]))
+		for _, name := range slices.Sorted(maps.Keys(client)) {
+			if !slices.Contains([]string{"clientId", "clientSecret", "callbackPort", "enabled"}, name) {
+				s.dropped(key, name)
+			}
+		}
 	case "disabled", "enabled":
 		d.Disabled = d.Disabled || f.text(value) == strconv.FormatBool(key == "disabled")
 	case "enabled_tools", "enabledTools", "includeTools":
@@ -126,8 +142,13 @@ func (s *Server) read(key string, value any) {
 			WithFix(`list them under "env" as ${NAME}, and store each with `+"`trellis mcp secret NAME`"), key)
 	case "description", "name", "exposure", "gallery", "version": // they change nothing that runs
 	default:
-		s.note(problem.New("mcp-key-dropped", "%q of MCP server %q is not imported, since other agents have no such setting", key, s.entry.Name), key)
+		s.dropped(key)
 	}
+}
+
+func (s *Server) dropped(field ...string) {
+	s.note(problem.New("mcp-key-dropped", "%q of MCP server %q is not imported, since other agents have no such setting",
+		strings.Join(field, "."), s.entry.Name), field...)
 }
 
 // A field is one member of an entry.
