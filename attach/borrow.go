@@ -30,11 +30,12 @@ type BorrowOptions struct {
 	Remove []string
 	// Session, if set, holds them in this worktree alone, until it ends or has
 	// shown no sign of life for Term. Otherwise they are pinned for the group.
-	Session string
-	Term    time.Duration
-	// OnConflict, if it is Skip, also has a session make do with the revision that
-	// others hold.
+	Session    string
+	Term       time.Duration
 	OnConflict OnConflict
+	// Unasked is true for what a session is given at its start. It makes do with the
+	// revision that others hold, and goes without what cannot be had.
+	Unasked bool
 }
 
 // Borrow pins or leases entries of a catalog, or gives them back.
@@ -73,6 +74,11 @@ func (opts BorrowOptions) choose(ctx context.Context, o *operation) (*choice, er
 		everywhere := slices.Concat(slices.Collect(maps.Values(registry.Leases(o.repo.CommonDir)))...)
 		if err := cmp.Or(heldOtherwise(loan.Borrowed, o.live(everywhere)), o.mend(ctx, loan.Pin())); err != nil {
 			return nil, err
+		}
+		if i := borrowedIndex(c.Borrowed, loan.Name); i >= 0 {
+			if err := o.keepEdits(ctx, c.Borrowed[i].Pin()); err != nil {
+				return nil, err
+			}
 		}
 		c.Borrowed = append(slices.DeleteFunc(c.Borrowed, func(b registry.Borrowed) bool { return b.Name == loan.Name }), loan.Borrowed)
 	}

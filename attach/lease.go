@@ -60,7 +60,8 @@ func (o *operation) lease(ctx context.Context, scope Scope, opts BorrowOptions) 
 		return nil, problem.Unable(problem.New("no-worktree", "a lease needs a worktree").WithFix("run the command in one, or leave out --session"))
 	}
 	for _, l := range o.leases() {
-		if l.Session == opts.Session && slices.Contains(opts.Remove, l.Name) {
+		replaced := slices.ContainsFunc(opts.Add, func(loan Loan) bool { return loan.Name == l.Name && loan.Digest != l.Digest })
+		if l.Session == opts.Session && (replaced || slices.Contains(opts.Remove, l.Name)) {
 			err = cmp.Or(err, o.keepEdits(ctx, l.Pin()))
 		}
 	}
@@ -82,8 +83,18 @@ func (o *operation) lease(ctx context.Context, scope Scope, opts BorrowOptions) 
 	}
 	o.result.Changed, o.result.Steps, o.result.Worktrees = changed, p.steps, p.worktreeNames()
 	o.result.Summary, o.result.Reload = o.summarize(p.current), reloads(p.current.Agents)
-	o.result.Merge(p.news())
+	if opts.Unasked {
+		o.result.Merge(p.news())
+	} else {
+		o.mention(p.news())
+	}
 	return o.result, nil
+}
+
+// mention passes on what else is amiss in the worktree as notes: the lease that
+// was asked for has changed all the same.
+func (o *operation) mention(r problem.Report) {
+	o.result.Limit(slices.Concat(r.Limitations, r.Problems)...)
 }
 
 // leasesAfter returns the worktree's leases once the options have been applied.
@@ -109,11 +120,11 @@ func (in *intent) leasesAfter(opts BorrowOptions) ([]registry.Lease, error) {
 	}
 	for _, loan := range opts.Add {
 		wanted := loan.Borrowed
-		if i := slices.IndexFunc(leases, func(l registry.Lease) bool { return l.Name == wanted.Name }); i >= 0 && in.skipping {
+		if i := slices.IndexFunc(leases, func(l registry.Lease) bool { return l.Name == wanted.Name }); i >= 0 && opts.Unasked {
 			wanted = leases[i].Borrowed // any revision will do
 		}
 		giveBack(wanted.Name)
-		if err := cmp.Or(in.heldByGroup(wanted), heldOtherwise(wanted, leases)); err != nil && in.skipping {
+		if err := cmp.Or(in.heldByGroup(wanted), heldOtherwise(wanted, leases)); err != nil && opts.Unasked {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -240,7 +251,7 @@ func EndSession(ctx context.Context, scope Scope, id string, c Control) (_ *Resu
 		return nil, err
 	}
 	o.result.Changed, o.result.Steps, o.result.Worktrees = changed, p.steps, p.worktreeNames()
-	o.result.Merge(p.news())
+	o.mention(p.news())
 	return o.result, nil
 }
 

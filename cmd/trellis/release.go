@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"example.com/trellis/internal/problem"
@@ -197,8 +199,9 @@ func (releaseRemoveCmd) Help() string {
 }
 
 func (c releaseRemoveCmd) Run(ctx context.Context, a *app) error {
-	return removeReleases(a, c.DryRun, func(s shelf, opts release.RemoveOptions) ([]release.Removed, error) {
-		return s.Remove(ctx, c.Refs, opts)
+	return removeReleases(a, c.DryRun, func(s shelf, opts release.RemoveOptions) ([]release.Removed, []problem.Problem, error) {
+		removed, err := s.Remove(ctx, c.Refs, opts)
+		return removed, nil, err
 	})
 }
 
@@ -207,27 +210,55 @@ type releaseGCCmd struct {
 }
 
 func (releaseGCCmd) Help() string {
-	return `Keeps what a group uses or could roll back to. Also deletes the mirrors of git sources, which only spare downloads.
+	return `Keeps what a group uses or could roll back to, and what was edited through a link. Also deletes the mirrors of git sources, which only spare downloads.
 
 	trellis release gc --dry-run`
 }
 
 func (c releaseGCCmd) Run(ctx context.Context, a *app) error {
-	return removeReleases(a, c.DryRun, func(s shelf, opts release.RemoveOptions) ([]release.Removed, error) {
-		return s.Collect(ctx, opts)
+	return removeReleases(a, c.DryRun, func(s shelf, opts release.RemoveOptions) (removed []release.Removed, notes []problem.Problem, err error) {
+		opts.Users = func() (map[string][]string, error) {
+			users, err := s.users()
+			if err == nil {
+				notes = s.spareEdited(users)
+			}
+			return users, err
+		}
+		removed, err = s.Collect(ctx, opts)
+		return removed, notes, err
 	})
 }
 
-func removeReleases(a *app, dryRun bool, remove func(shelf, release.RemoveOptions) ([]release.Removed, error)) error {
+// spareEdited counts as used each release that somebody has edited through a link:
+// once the link is gone, the store may hold the only copy of that work.
+func (s shelf) spareEdited(users map[string][]string) (notes []problem.Problem) {
+	releases, _ := s.List() // what cannot be listed has no link to it
+	for _, r := range releases {
+		if len(users[r.Digest]) > 0 {
+			continue
+		}
+		for _, p := range s.Verify(r.Digest) {
+			path := filepath.Join(r.Dir, p.Path)
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+				users[r.Digest] = []string{"an edit"}
+				notes = append(notes, problem.New("edit-kept", "this was edited, so %s stays", r).At(path).
+					WithFix("copy what you need, then run `trellis release remove %s`", r))
+			}
+		}
+	}
+	return notes
+}
+
+func removeReleases(a *app, dryRun bool, remove func(shelf, release.RemoveOptions) ([]release.Removed, []problem.Problem, error)) error {
 	s, err := openShelf()
 	if err != nil {
 		return err
 	}
-	removed, err := remove(s, release.RemoveOptions{Users: s.users, DryRun: dryRun})
+	removed, notes, err := remove(s, release.RemoveOptions{Users: s.users, DryRun: dryRun})
 	if err != nil {
 		return err
 	}
-	return a.report(problem.Report{}, struct {
+	return a.report(problem.Report{Limitations: notes}, struct {
 		Removed []release.Removed `json:"removed"`
 		DryRun  bool              `json:"dry_run"`
 	}{removed, dryRun}, func(out *printer) {

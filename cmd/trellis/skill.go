@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -51,7 +52,10 @@ func (c *skillListCmd) Run(a *app) error {
 				holders = append(holders, "pin")
 			}
 			for _, h := range p.Sessions {
-				holders = append(holders, fmt.Sprintf("session %.8s", h.Session))
+				// In full, since `skill remove --session` takes no less.
+				if holders = append(holders, "session "+h.Session); time.Now().After(h.Expires) {
+					holders[len(holders)-1] += " (expired)"
+				}
 			}
 			row[2] = cmp.Or(strings.Join(holders, ", "), row[2])
 			rows = append(rows, row)
@@ -64,9 +68,20 @@ func (c *skillListCmd) Run(a *app) error {
 	})
 }
 
+// A sessionID is never given empty: an unset shell variable must not turn a
+// session's lease into the whole group's pin.
+type sessionID string
+
+func (id *sessionID) UnmarshalText(text []byte) error {
+	if *id = sessionID(text); *id == "" {
+		return errors.New("the id is empty; give the session's, or leave the flag out to act on the group's pin")
+	}
+	return nil
+}
+
 type skillAddCmd struct {
 	Names   []string      `arg:"" name:"name" help:"NAME, or NAME@REVISION."`
-	Session string        `placeholder:"ID" help:"Lease it to this session, in this worktree only."`
+	Session sessionID     `placeholder:"ID" help:"Lease it to this session, in this worktree only."`
 	For     time.Duration `placeholder:"TIME" help:"How long a lease outlives its session's last hook (default: 8h)."`
 	offlineFlag
 	catalogFlag
@@ -95,7 +110,7 @@ func (c *skillAddCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	defer cat.Close()
-	r, err := borrow.Add(ctx, scopes[0], cat, c.Names, attach.BorrowOptions{Control: c.control(a), Session: c.Session, Term: c.For, OnConflict: c.value()})
+	r, err := borrow.Add(ctx, scopes[0], cat, c.Names, attach.BorrowOptions{Control: c.control(a), Session: string(c.Session), Term: c.For, OnConflict: c.value()})
 	if err != nil {
 		return err
 	}
@@ -128,9 +143,9 @@ func (p *printer) borrowed(r *attach.Result, done string) {
 }
 
 type skillRemoveCmd struct {
-	Names   []string `arg:"" optional:"" name:"name" help:"The entries. With none, the session ends and gives back all."`
-	Session string   `placeholder:"ID" help:"Give back this session's lease, and not the group's pin."`
-	Catalog string   `placeholder:"URL" help:"Accepted as by the other commands; giving back needs no catalog."`
+	Names   []string  `arg:"" optional:"" name:"name" help:"The entries. With none, the session ends and gives back all."`
+	Session sessionID `placeholder:"ID" help:"Give back this session's lease, and not the group's pin."`
+	Catalog string    `placeholder:"URL" help:"Accepted as by the other commands; giving back needs no catalog."`
 	steering
 }
 
@@ -144,9 +159,9 @@ func (c *skillRemoveCmd) Run(ctx context.Context, a *app) error {
 	switch {
 	case err != nil:
 	case len(c.Names) > 0:
-		r, err = borrow.Remove(ctx, scopes[0], c.Names, attach.BorrowOptions{Control: c.control(a), Session: c.Session})
+		r, err = borrow.Remove(ctx, scopes[0], c.Names, attach.BorrowOptions{Control: c.control(a), Session: string(c.Session)})
 	case c.Session != "":
-		r, err = attach.EndSession(ctx, scopes[0], c.Session, c.control(a))
+		r, err = attach.EndSession(ctx, scopes[0], string(c.Session), c.control(a))
 	default:
 		err = problem.Unable(problem.New("usage", "nothing is named to remove").WithFix("name a skill, or a session with --session"))
 	}
@@ -154,6 +169,6 @@ func (c *skillRemoveCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	return a.report(r.Report, r, func(out *printer) {
-		out.borrowed(r, "Gave back "+cmp.Or(strings.Join(c.Names, ", "), "all that session "+c.Session+" held"))
+		out.borrowed(r, "Gave back "+cmp.Or(strings.Join(c.Names, ", "), "all that session "+string(c.Session)+" held"))
 	})
 }

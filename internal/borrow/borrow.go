@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,12 @@ func Add(ctx context.Context, scope attach.Scope, c *catalog.Catalog, names []st
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, e)
+		switch i := slices.IndexFunc(entries, func(other catalog.Entry) bool { return other.Name == e.Name }); {
+		case i < 0:
+			entries = append(entries, e)
+		case entries[i].Revision != e.Revision:
+			return nil, problem.Unable(problem.New("usage", "two revisions of %s are named, and only one can be placed", name).WithFix("name one"))
+		}
 	}
 	return place(ctx, scope, v, entries, opts)
 }
@@ -66,7 +72,7 @@ func place(ctx context.Context, scope attach.Scope, v *catalog.View, entries []c
 	var faults []problem.Problem
 	for _, e := range entries {
 		files, err := v.Fetch(ctx, e)
-		if err != nil && opts.OnConflict == attach.Skip {
+		if err != nil && opts.Unasked {
 			faults = append(faults, problem.From(err).Problems...)
 			continue
 		} else if err != nil {

@@ -98,7 +98,7 @@ func (s Session) leaseEnvironment(ctx context.Context, held []registry.Lease, n 
 			len(entries)-room, maxAtStart).WithFix("name an environment, and give entries theirs with `trellis catalog publish --environment`"))
 		entries = entries[:room]
 	}
-	r, err := place(ctx, s.scope(), v, entries, attach.BorrowOptions{Session: s.Event.Session, OnConflict: attach.Skip})
+	r, err := place(ctx, s.scope(), v, entries, attach.BorrowOptions{Session: s.Event.Session, OnConflict: attach.Skip, Unasked: true})
 	if err == nil {
 		n.Problems = append(n.Problems, r.Limitations...)
 	}
