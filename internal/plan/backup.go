@@ -152,7 +152,7 @@ func (s *Site) Settle(excluded map[string]bool, leaving bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.backups)) {
 		b, tracked := s.backups[name], s.Tracked.obstacle(name, surface.Copy) != ""
-		if owned[name] {
+		if owned[name] || !tracked && s.Stashed != nil && s.Draft.At(name).Type == journal.Absent && s.Stashed(name) {
 			continue
 		}
 		if b.Aside && !tracked && s.Draft.At(name).Type == journal.Absent && s.Draft.Obstacle(name) == "" && s.backup(b) != nil {
