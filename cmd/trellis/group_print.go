@@ -144,7 +144,7 @@ func (p *printer) fleetStatus(fleet *attach.Fleet[attach.Status]) {
 		}
 		row := []string{filename.Tilde(m.Group), "-", health}
 		if st := m.Result; st != nil {
-			row = []string{row[0], strconv.Itoa(len(st.Worktrees)), health, strings.Join(st.Agents, ","), releaseList(st.Releases)}
+			row = []string{row[0], strconv.Itoa(len(st.Worktrees)), health, agentList(st.Agents), releaseList(st.Releases)}
 		}
 		rows = append(rows, row)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,8 +50,11 @@ func (c *logCmd) Run(a *app) error {
 			if e.Root != "" && e.Root != "." {
 				out.line("  in %s", e.Root)
 			}
-			for _, text := range slices.DeleteFunc([]string{e.Subject, e.Reason}, func(s string) bool { return s == "" }) {
-				out.line("%s", indent(text))
+			if e.Subject != "" {
+				out.line("%s", indent(e.Subject)) // a command keeps its lines
+			}
+			for line := range strings.Lines(e.Reason) {
+				out.wrapped("  ", strings.TrimSuffix(line, "\n"))
 			}
 		}
 	})

@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
@@ -76,13 +78,40 @@ func words(text string) (list []string) {
 	return list
 }
 
-// table prints rows in aligned columns.
+// table prints rows in aligned columns. If they are too wide for a terminal, the
+// last column goes on a line of its own below each row.
 func (p *printer) table(rows [][]string) {
-	w := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	lines := aligned(rows, math.MaxInt)
+	if !p.terminal || !slices.ContainsFunc(lines, func(line string) bool { return utf8.RuneCountInString(line) > lineWidth }) {
+		for _, line := range lines {
+			p.line("%s", line)
+		}
+		return
+	}
+	last := len(rows[0]) - 1
+	for i, line := range aligned(rows, last) {
+		if line != "" {
+			p.line("%s", line)
+		}
+		if len(rows[i]) > last {
+			p.wrapped("    ", rows[i][last])
+		}
+	}
+}
+
+// aligned returns a line for each row, of at most so many columns.
+func aligned(rows [][]string, columns int) (lines []string) {
+	var out strings.Builder
+	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		_, _ = fmt.Fprintln(w, problem.Printable(strings.TrimRight(strings.Join(row, "\t"), "\t")))
+		cells := strings.Join(row[:min(len(row), columns)], "\t")
+		_, _ = fmt.Fprintln(w, strings.ReplaceAll(problem.Printable(strings.TrimRight(cells, "\t")), "\n", " "))
 	}
 	_ = w.Flush()
+	for line := range strings.Lines(out.String()) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
 }
 
 // problems prints each problem after a label, with the code to look it up by,

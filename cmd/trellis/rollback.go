@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"strconv"
-	"strings"
 
 	"example.com/trellis/attach"
 	"example.com/trellis/internal/problem"
@@ -60,7 +59,7 @@ func (c *rollbackCmd) list(a *app) error {
 				mark = "* "
 			}
 			rows = append(rows, []string{
-				mark + strconv.Itoa(g.Generation), g.Created.Local().Format("2006-01-02 15:04"), strings.Join(g.Agents, ","), releaseList(g.Releases),
+				mark + strconv.Itoa(g.Generation), g.Created.Local().Format("2006-01-02 15:04"), agentList(g.Agents), releaseList(g.Releases),
 			})
 		}
 		out.table(rows)

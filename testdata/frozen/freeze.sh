@@ -32,10 +32,19 @@ git -C app worktree add -q ../linked
 put app/.claude/settings.local.json '{"model": "mine"}'
 put linked/.claude/skills/pdf/SKILL.md 'Mine.'
 "$trellis" attach app interrupted --release team-1.0.0.tar.xz --on-conflict backup --git-hooks shims --yes
+"$trellis" -C app task add 'Open work'
+git init -q --bare --template= catalog.git
+for name in pinned leased; do
+	put drafts/$name/SKILL.md "---\nname: $name\ndescription: Borrowed.\n---"
+	"$trellis" catalog publish drafts/$name --catalog ./catalog.git
+done
+"$trellis" -C app skill add pinned --catalog ../catalog.git
+"$trellis" -C linked skill add leased --catalog ../catalog.git --session long --for 876000h
 put team/instructions.md 'Second.'
 "$trellis" -C app upgrade ../team
 "$trellis" -C app verify
-"$trellis" -C app task add 'Open work'
+put home/.codex/config.toml '[mcp_servers.own]\ncommand = "cat"\nenv = {API_KEY = "not-a-real-one"}'
+"$trellis" onboard --from codex --agent none --yes
 "$trellis" attach --user --hooks-only --agent claude --without release:standard
 # This leaves a journal unfinished.
 (cd interrupted && "$trellis" hook exec -- sh -c 'kill -9 $PPID') || true
