@@ -11,14 +11,16 @@ import (
 	"time"
 
 	"example.com/trellis/internal/config"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
 
 // A Loan is a revision of a catalog's entry, with its files at hand.
 type Loan struct {
-	registry.Borrowed
+	stored.Borrowed
 	Release *release.Release
 }
 
@@ -71,7 +73,7 @@ func (opts BorrowOptions) choose(ctx context.Context, o *operation) (*choice, er
 		c.Borrowed = slices.Delete(c.Borrowed, i, i+1)
 	}
 	for _, loan := range opts.Add {
-		everywhere := slices.Concat(slices.Collect(maps.Values(registry.Leases(o.repo.CommonDir)))...)
+		everywhere := slices.Concat(slices.Collect(maps.Values(stored.Leases(o.repo.CommonDir)))...)
 		if err := cmp.Or(heldOtherwise(loan.Borrowed, o.live(everywhere)), o.mend(ctx, loan.Pin())); err != nil {
 			return nil, err
 		}
@@ -80,18 +82,18 @@ func (opts BorrowOptions) choose(ctx context.Context, o *operation) (*choice, er
 				return nil, err
 			}
 		}
-		c.Borrowed = append(slices.DeleteFunc(c.Borrowed, func(b registry.Borrowed) bool { return b.Name == loan.Name }), loan.Borrowed)
+		c.Borrowed = append(slices.DeleteFunc(c.Borrowed, func(b stored.Borrowed) bool { return b.Name == loan.Name }), loan.Borrowed)
 	}
-	slices.SortFunc(c.Borrowed, func(a, b registry.Borrowed) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(c.Borrowed, func(a, b stored.Borrowed) int { return cmp.Compare(a.Name, b.Name) })
 	c.loans = opts.Add
 	return c, nil
 }
 
-func borrowedIndex(list []registry.Borrowed, name string) int {
-	return slices.IndexFunc(list, func(b registry.Borrowed) bool { return b.Name == name })
+func borrowedIndex(list []stored.Borrowed, name string) int {
+	return slices.IndexFunc(list, func(b stored.Borrowed) bool { return b.Name == name })
 }
 
-func (g *group) notBorrowed(name, who string, held []registry.Borrowed) error {
+func (g *group) notBorrowed(name, who string, held []stored.Borrowed) error {
 	var names []string
 	for _, b := range held {
 		names = append(names, b.Name)
@@ -99,7 +101,7 @@ func (g *group) notBorrowed(name, who string, held []registry.Borrowed) error {
 	p := problem.New("not-borrowed", "%s no skill named %q", who, name).WithFix("`trellis skill list` shows who holds what")
 	if near := problem.Nearest(name, names); near != "" {
 		p = p.WithFix("did you mean %q?", near)
-	} else if exists(filepath.Join(g.current.Dir, registry.SkillsFolder, name)) && borrowedIndex(g.current.Borrowed, name) < 0 {
+	} else if filename.Exists(filepath.Join(g.current.Dir, stored.SkillsFolder, name)) && borrowedIndex(g.current.Borrowed, name) < 0 {
 		p = p.WithFix("it is part of a release; leave it out with `trellis attach --without skill:%s`", name)
 	}
 	return problem.Refuse(p)
@@ -107,8 +109,8 @@ func (g *group) notBorrowed(name, who string, held []registry.Borrowed) error {
 
 // heldOtherwise refuses a revision while sessions hold another: they would share
 // one placement, and theirs would change under them.
-func heldOtherwise(wanted registry.Borrowed, leases []registry.Lease) error {
-	var held registry.Borrowed
+func heldOtherwise(wanted stored.Borrowed, leases []stored.Lease) error {
+	var held stored.Borrowed
 	var holders []string
 	for _, l := range leases {
 		if l.Name == wanted.Name && l.Digest != wanted.Digest {
@@ -122,7 +124,7 @@ func heldOtherwise(wanted registry.Borrowed, leases []registry.Lease) error {
 	return revisionHeld(wanted, held.String(), "session "+strings.Join(holders, " and "), "share it with `trellis skill add "+held.String()+"`, or wait until it is given back")
 }
 
-func revisionHeld(wanted registry.Borrowed, held, holder, fix string) error {
+func revisionHeld(wanted stored.Borrowed, held, holder, fix string) error {
 	return problem.Refuse(problem.New("revision-held", "%s cannot be placed: %s is held by %s", wanted, held, holder).WithFix("%s", fix))
 }
 

@@ -12,7 +12,7 @@ import (
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // A setting is true, false or the options of a check. Nil is unset.
@@ -56,7 +56,7 @@ func (c *choice) checkSetting(name string, project config.File) setting {
 }
 
 // renderChecks returns the checks that are on.
-func (o *operation) renderChecks(c *choice) (checks []registry.Check, err error) {
+func (o *operation) renderChecks(c *choice) (checks []stored.Check, err error) {
 	var found problem.Report
 	project := c.projectFile()
 	for _, name := range c.names(checkKind) {
@@ -68,7 +68,7 @@ func (o *operation) renderChecks(c *choice) (checks []registry.Check, err error)
 			}
 			continue
 		}
-		on := registry.Check{Name: name}
+		on := stored.Check{Name: name}
 		for _, p := range o.policies {
 			if !slices.Contains(p.Require.Checks, name) {
 				continue

@@ -9,13 +9,14 @@ import (
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
 
 // A choice is a setup with its releases at hand.
 type choice struct {
-	registry.Setup
+	stored.Setup
 	releases []pinned
 	// borrowed are the files of the pinned entries, and loans those just fetched.
 	borrowed []pinned
@@ -50,7 +51,7 @@ func (c *choice) projectFile() config.File {
 }
 
 // cloned returns a setup whose lists can be changed.
-func cloned(s registry.Setup) registry.Setup {
+func cloned(s stored.Setup) stored.Setup {
 	f := &s.Flags
 	f.Agents, f.Releases, f.Rules, f.Skipped = slices.Clone(f.Agents), slices.Clone(f.Releases), slices.Clone(f.Rules), slices.Clone(f.Skipped)
 	f.Withheld, s.Releases = slices.Clone(f.Withheld), slices.Clone(s.Releases)
@@ -66,7 +67,7 @@ func (opts Options) choose(ctx context.Context, o *operation) (c *choice, err er
 	before := o.setup()
 	c = &choice{Setup: cloned(before), ownDefaults: true}
 	if opts.Reset {
-		c.Flags, c.Detected = registry.Flags{}, nil
+		c.Flags, c.Detected = stored.Flags{}, nil
 	}
 	var notes problem.Report
 	if c.Defaults, _, notes, err = config.Defaults(); err != nil {
@@ -119,14 +120,14 @@ func (opts Options) validate(s Scope) error {
 }
 
 // remember puts the options into the flags that are kept.
-func (opts Options) remember(f *registry.Flags, first bool) {
+func (opts Options) remember(f *stored.Flags, first bool) {
 	if first {
 		f.Agents = slices.Clone(opts.Agents)
 	}
 	for _, name := range opts.Agents {
-		ruled := slices.ContainsFunc(f.Rules, func(r registry.Rule) bool { return r.Kind == agentKind && matches(r.Glob, name) })
+		ruled := slices.ContainsFunc(f.Rules, func(r stored.Rule) bool { return r.Kind == agentKind && matches(r.Glob, name) })
 		if !first && (ruled || !slices.Contains(f.Agents, name)) {
-			f.Rules = withRule(f.Rules, registry.Rule{With: true, Kind: agentKind, Glob: name})
+			f.Rules = withRule(f.Rules, stored.Rule{With: true, Kind: agentKind, Glob: name})
 		}
 	}
 	if opts.OnConflict != "" {
@@ -189,7 +190,7 @@ func overridden(what string) problem.Problem {
 }
 
 // unchanged is the group's setup as it stands, with its releases at hand.
-func (o *operation) unchanged(ctx context.Context, setup registry.Setup) (*choice, error) {
+func (o *operation) unchanged(ctx context.Context, setup stored.Setup) (*choice, error) {
 	return o.restored(ctx, &choice{Setup: cloned(setup)})
 }
 

@@ -13,14 +13,15 @@ import (
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
 // trusted is the setup that a person is known to have agreed to: the one in the
 // home. A record alone proves nothing, since it travels with a repository.
-func (g *group) trusted() registry.Setup {
+func (g *group) trusted() stored.Setup {
 	if g.layout == nil {
-		return registry.Setup{}
+		return stored.Setup{}
 	}
 	return g.layout.Setup
 }
@@ -123,7 +124,7 @@ func (o *operation) newScripts(d *desired) (stakes []string) {
 	}
 	for _, next := range d.generation.Checks {
 		r := d.definer(next.Name)
-		i := slices.IndexFunc(o.current.Checks, func(c registry.Check) bool { return c.Name == next.Name })
+		i := slices.IndexFunc(o.current.Checks, func(c stored.Check) bool { return c.Name == next.Name })
 		if r != nil && i >= 0 && !o.agreed(*r) && digest(o.current.Checks[i].Scripts) != digest(filepath.Join(r.Dir, "checks")) {
 			stakes = append(stakes, fmt.Sprintf("the check %s will run changed scripts of %s", next.Name, r.pin))
 		}
@@ -157,7 +158,7 @@ func (o *operation) losses(d *desired) (stakes []string) {
 
 	had := before.Releases
 	if o.layout == nil {
-		base, _ := baseList(registry.Setup{Defaults: d.Defaults})
+		base, _ := baseList(stored.Setup{Defaults: d.Defaults})
 		for _, p := range base {
 			had = append(had, registry.Pin{Name: p.Name})
 		}

@@ -2,6 +2,7 @@ package attach
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -22,7 +24,7 @@ type desired struct {
 	files      journal.Tree
 	id         string
 	generation *registry.Generation
-	layout     *registry.Layout
+	layout     *stored.Layout
 
 	// readable says where a link of the generation can be read for now, since
 	// its release may not be installed yet.
@@ -88,7 +90,7 @@ func readCopy(into journal.Tree, name string) error {
 	for name, s := range tree {
 		into[name] = copyState(s)
 	}
-	return firstError(err, d.Err())
+	return cmp.Or(err, d.Err())
 }
 
 // copyState gives an entry the modes of an ordinary checkout.
@@ -136,12 +138,12 @@ func (o *operation) number(d *desired) error {
 	if o.record != nil && d.id == o.id {
 		numbers = append(numbers, o.record.Generation) // worktrees may still carry it
 	}
-	next := registry.Lineage{Number: slices.Max(append(numbers, 0)) + 1, Created: time.Now().UTC().Truncate(time.Second), Operation: o.fleet}
+	next := stored.Lineage{Number: slices.Max(append(numbers, 0)) + 1, Created: time.Now().UTC().Truncate(time.Second), Operation: o.fleet}
 	switch {
 	case d.like != nil:
 		next.Parent, next.Operation = d.like.Parent, d.like.Operation
 	case own == nil:
-	case bytes.Equal(registry.Layout{Setup: d.Setup}.Encode(), registry.Layout{Setup: o.layout.Setup}.Encode()):
+	case bytes.Equal(stored.Layout{Setup: d.Setup}.Encode(), stored.Layout{Setup: o.layout.Setup}.Encode()):
 		next.Parent, next.Operation = own.Parent, own.Operation // rendered afresh, but no step to undo
 	default:
 		next.Parent = own.Number
@@ -150,8 +152,8 @@ func (o *operation) number(d *desired) error {
 	return nil
 }
 
-func (d *desired) seal(l registry.Lineage) {
+func (d *desired) seal(l stored.Lineage) {
 	d.generation.Lineage = l
-	d.files[registry.GenerationFile] = journal.FileOf(d.generation.Encode(), 0o444)
-	d.files[registry.LayoutFile] = journal.FileOf(d.layout.Encode(), 0o444)
+	d.files[stored.GenerationFile] = journal.FileOf(d.generation.Encode(), 0o444)
+	d.files[stored.LayoutFile] = journal.FileOf(d.layout.Encode(), 0o444)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/registry"
 )
 
@@ -18,7 +19,7 @@ type DetachOptions struct {
 // It needs nothing from the home. Where nothing is attached it does nothing.
 func Detach(ctx context.Context, scope Scope, opts DetachOptions) (_ *Result, err error) {
 	o := &operation{session: &session{Control: opts.Control}, result: &Result{DryRun: opts.DryRun, Summary: Summary{User: scope.user}, Worktrees: []string{}}}
-	if !exists(scope.stateDir()) {
+	if !filename.Exists(scope.stateDir()) {
 		return o.result, nil
 	}
 	var lock *disk.Lock

@@ -9,9 +9,11 @@ import (
 	"sync"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/internal/version"
 	"example.com/trellis/registry"
@@ -23,7 +25,7 @@ import (
 func (in *inspection) checkHome(g *group, st *Status) bool {
 	fix := "run " + g.command("doctor --fix")
 	switch {
-	case !exists(g.home.Launcher()):
+	case !filename.Exists(g.home.Launcher()):
 		st.Fail(problem.New("launcher-missing", "the launcher is gone from the Trellis home, so no check runs").WithFix("%s", fix))
 	case !in.Thorough:
 	case in.launcher().Version == "":
@@ -34,7 +36,7 @@ func (in *inspection) checkHome(g *group, st *Status) bool {
 
 	whole := true
 	for _, pin := range g.current.Pins() {
-		if !exists(in.store.TreeDir(pin.Digest)) {
+		if !filename.Exists(in.store.TreeDir(pin.Digest)) {
 			st.Fail(problem.New("release-missing", "%s is no longer installed", pin).WithFix("%s", fix))
 			whole = false
 		} else if in.Thorough {
@@ -140,7 +142,7 @@ func (o *operation) mend(ctx context.Context, pin registry.Pin) error {
 	o.mending.Lock()
 	defer o.mending.Unlock()
 	dir := o.store.TreeDir(pin.Digest)
-	if o.sound[pin.Digest] || !exists(dir) {
+	if o.sound[pin.Digest] || !filename.Exists(dir) {
 		return nil
 	}
 	damage := o.store.Verify(pin.Digest)
@@ -206,7 +208,7 @@ func (o *operation) saveEdits(ctx context.Context, pin registry.Pin, damage []pr
 func forgetMissing(ctx context.Context, home registry.Home, dryRun bool) (notes []problem.Problem, err error) {
 	places, err := home.Places()
 	for _, place := range places {
-		if place.Holds() || journal.Unfinished(registry.StateDir(place.CommonDir)) {
+		if place.Holds() || journal.Unfinished(stored.StateDir(place.CommonDir)) {
 			continue
 		}
 		notes = append(notes, problem.New("group-forgotten", "the checkout is gone, so its group is forgotten").
@@ -220,7 +222,7 @@ func forgetMissing(ctx context.Context, home registry.Home, dryRun bool) (notes 
 		}
 		var batch disk.Batch
 		if !place.Holds() && home.Location(place.ID) == place.CommonDir {
-			err = firstError(batch.RemoveAll(home.GroupDir(place.ID)), batch.Sync())
+			err = cmp.Or(batch.RemoveAll(home.GroupDir(place.ID)), batch.Sync())
 		}
 		if lock.Release(); err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package attach
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"example.com/trellis/internal/dispatch"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // attempts is how often an operation plans again when git, an agent or a person
@@ -59,7 +60,7 @@ func (o *operation) run(ctx context.Context, scope Scope) (*Result, error) {
 			return nil, err
 		}
 		defer lock.Release()
-		if now, _ := registry.ReadGroup(scope.repo.CommonDir); !sameRecord(now, o.record) {
+		if now, _ := stored.ReadGroup(scope.repo.CommonDir); !sameRecord(now, o.record) {
 			if want, err = o.desire(ctx, scope); err != nil {
 				return nil, err
 			}
@@ -81,7 +82,7 @@ func (o *operation) run(ctx context.Context, scope Scope) (*Result, error) {
 	return o.result, o.describe(ctx, p)
 }
 
-func sameRecord(a, b *registry.Group) bool {
+func sameRecord(a, b *stored.Group) bool {
 	return a == nil && b == nil || a != nil && b != nil && bytes.Equal(a.Encode(), b.Encode())
 }
 
@@ -197,7 +198,7 @@ func (p *groupPlan) apply(ctx context.Context, lock *disk.Lock) (changed bool, e
 	lock.Announce()
 	if p.want != nil {
 		var batch disk.Batch
-		if err := firstError(batch.MkdirAll(p.home.Path("groups"), 0o700), batch.Sync()); err != nil {
+		if err := cmp.Or(batch.MkdirAll(p.home.Path("groups"), 0o700), batch.Sync()); err != nil {
 			return false, err
 		}
 	}

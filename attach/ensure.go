@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -49,7 +51,7 @@ func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Rep
 	defer session.end()
 	o := &operation{session: session, automatic: true, choose: func(ctx context.Context, o *operation) (*choice, error) {
 		if o.layout == nil {
-			return nil, firstError(o.lost, problem.Refuse(s.notAttached()))
+			return nil, cmp.Or(o.lost, problem.Refuse(s.notAttached()))
 		}
 		return o.unchanged(ctx, o.trusted())
 	}}
@@ -63,7 +65,7 @@ func Ensure(ctx context.Context, home registry.Home, repo git.Repo) (problem.Rep
 // settled reports whether the worktree is as its group's generation wants it,
 // or nothing is attached, and whether its spares are up to date.
 func (s Scope) settled() (settled, spared bool) {
-	id, err := registry.ReadID(s.repo.CommonDir)
+	id, err := stored.ReadID(s.repo.CommonDir)
 	if id == "" {
 		return err == nil, true
 	}
@@ -73,7 +75,7 @@ func (s Scope) settled() (settled, spared bool) {
 	if s.repo.Root == "" {
 		return true, true
 	}
-	record, _ := registry.ReadWorktree(s.repo.GitDir)
+	record, _ := stored.ReadWorktree(s.repo.GitDir)
 	if record == nil || record.Group != id || record.Generation != s.home.CurrentNumber(id) {
 		return false, false
 	}
@@ -87,7 +89,7 @@ var errCopied = problem.Refuse(groupCopied())
 // alone brings the scope's one worktree to the group's generation, under the
 // lock unless it is a dry run. Adjust may add to what the worktree is to have.
 func (s Scope) alone(ctx context.Context, patience time.Duration, dryRun bool, adjust func(*intent) error) (p *groupPlan, changed bool, err error) {
-	if id, _ := registry.ReadID(s.repo.CommonDir); id != "" && !journal.Unfinished(s.stateDir()) && !exists(s.home.GroupDir(id)) {
+	if id, _ := stored.ReadID(s.repo.CommonDir); id != "" && !journal.Unfinished(s.stateDir()) && !filename.Exists(s.home.GroupDir(id)) {
 		_, err := s.home.CurrentOf(id) // says that the home is lost, without making it anew for a lock
 		return nil, false, cmp.Or(err, errUnconcerned)
 	}
@@ -167,7 +169,7 @@ func (p *groupPlan) news() problem.Report {
 // this process is killed, the next command or hook brings the config back.
 func Suspend(ctx context.Context, home registry.Home, repo git.Repo, run func() error) error {
 	s := Scope{home: home, repo: repo}
-	if !exists(s.stateDir()) {
+	if !filename.Exists(s.stateDir()) {
 		return run()
 	}
 	lock, err := s.lock(ctx, lockPatience)

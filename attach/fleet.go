@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -52,7 +53,7 @@ func forAll[T reporter](ctx context.Context, home registry.Home, progress io.Wri
 			defer tick()
 			scope, err := at(home, place)
 			var result *T
-			if err = firstError(ctx.Err(), err); err == nil {
+			if err = cmp.Or(ctx.Err(), err); err == nil {
 				result, err = do(scope)
 			}
 			fleet.Groups[i] = member(place.Name(), result, err)

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -29,11 +31,11 @@ type group struct {
 	// id is "" when nothing is attached.
 	id string
 	// record is nil when nothing is attached, or when damage says why not.
-	record *registry.Group
+	record *stored.Group
 	damage error
 	// current and layout are nil when the home has lost them, as lost says.
 	current *registry.Generation
-	layout  *registry.Layout
+	layout  *stored.Layout
 	lost    error
 	// copied means that the id is another repository's, and moved that the home
 	// last saw this one elsewhere.
@@ -44,8 +46,8 @@ type group struct {
 func (s Scope) read() (*group, error) {
 	g := &group{Scope: s}
 	var idErr error
-	g.id, idErr = registry.ReadID(s.repo.CommonDir)
-	g.record, g.damage = registry.ReadGroup(s.repo.CommonDir)
+	g.id, idErr = stored.ReadID(s.repo.CommonDir)
+	g.record, g.damage = stored.ReadGroup(s.repo.CommonDir)
 	for _, err := range []error{idErr, g.damage} {
 		if err != nil && !problem.Has(err, "record-damaged") {
 			return nil, err
@@ -55,10 +57,10 @@ func (s Scope) read() (*group, error) {
 	case g.record != nil:
 		g.id = g.record.ID
 	case g.id == "":
-		g.damage = firstError(g.damage, idErr)
+		g.damage = cmp.Or(g.damage, idErr)
 		return g, nil
 	case g.damage == nil:
-		g.damage = problem.Unable(problem.New("record-damaged", "Trellis's own %s is missing", registry.GroupFile).
+		g.damage = problem.Unable(problem.New("record-damaged", "Trellis's own %s is missing", stored.GroupFile).
 			WithFix("run %s, which writes a new one", s.command("doctor --fix")))
 	}
 
@@ -89,14 +91,14 @@ func (s Scope) compareLocation(id string) (copied, moved bool) {
 func (g *group) attached() bool { return g.id != "" || g.damage != nil }
 
 // setup is what was last chosen for the group.
-func (g *group) setup() registry.Setup {
+func (g *group) setup() stored.Setup {
 	switch {
 	case g.record != nil:
 		return g.record.Setup
 	case g.layout != nil:
 		return g.layout.Setup
 	}
-	return registry.Setup{}
+	return stored.Setup{}
 }
 
 // lock takes the group's lock, and deals with any journal that a kill left.
@@ -132,7 +134,7 @@ func (s Scope) recover(ctx context.Context) error {
 	if err := s.spareTracked(ctx, j, l.trees); err != nil {
 		return err
 	}
-	if !registry.ValidID(j.Group) {
+	if !stored.ValidID(j.Group) {
 		return j.Reverse(s.stateDir(), roots)
 	}
 	switch copied, _ := s.compareLocation(j.Group); {
@@ -142,7 +144,7 @@ func (s Scope) recover(ctx context.Context) error {
 		return j.Finish(s.stateDir(), roots)
 	default: // the location is written first, so this folder was never in use, or is on its way out
 		var batch disk.Batch
-		if err := firstError(batch.RemoveAll(s.home.GroupDir(j.Group)), batch.Sync()); err != nil {
+		if err := cmp.Or(batch.RemoveAll(s.home.GroupDir(j.Group)), batch.Sync()); err != nil {
 			return err
 		}
 	}
@@ -171,14 +173,5 @@ func (s Scope) spareTracked(ctx context.Context, j *journal.Journal, trees []wor
 		tracked[w.key] = plan.NewTracked(paths)
 	}
 	j.Spare(func(c journal.Change) bool { return tracked[c.Root].Forbids(c) })
-	return nil
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
 	return nil
 }

@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
@@ -32,16 +34,16 @@ func (s Scope) endMark(session string) string {
 
 // live returns the leases that still hold: not expired, with their session open
 // and their files installed.
-func (s Scope) live(leases []registry.Lease) []registry.Lease {
+func (s Scope) live(leases []stored.Lease) []stored.Lease {
 	now, store := time.Now(), release.Open(string(s.home))
-	return slices.DeleteFunc(slices.Clone(leases), func(l registry.Lease) bool {
-		return !now.Before(l.Expires) || exists(s.endMark(l.Session)) || !exists(store.TreeDir(l.Digest))
+	return slices.DeleteFunc(slices.Clone(leases), func(l stored.Lease) bool {
+		return !now.Before(l.Expires) || filename.Exists(s.endMark(l.Session)) || !filename.Exists(store.TreeDir(l.Digest))
 	})
 }
 
 // leases returns those that hold in the scope's worktree.
-func (s Scope) leases() []registry.Lease {
-	record, _ := registry.ReadWorktree(s.repo.GitDir) // planning reports damage
+func (s Scope) leases() []stored.Lease {
+	record, _ := stored.ReadWorktree(s.repo.GitDir) // planning reports damage
 	if record == nil {
 		return nil
 	}
@@ -98,29 +100,29 @@ func (o *operation) mention(r problem.Report) {
 }
 
 // leasesAfter returns the worktree's leases once the options have been applied.
-func (in *intent) leasesAfter(opts BorrowOptions) ([]registry.Lease, error) {
-	var own []registry.Borrowed
-	leases := append([]registry.Lease{}, in.Scope.leases()...)
+func (in *intent) leasesAfter(opts BorrowOptions) ([]stored.Lease, error) {
+	var own []stored.Borrowed
+	leases := append([]stored.Lease{}, in.Scope.leases()...)
 	for _, l := range leases {
 		if l.Session == opts.Session {
 			own = append(own, l.Borrowed)
 		}
 	}
 	giveBack := func(name string) {
-		leases = slices.DeleteFunc(leases, func(l registry.Lease) bool { return l.Session == opts.Session && l.Name == name })
+		leases = slices.DeleteFunc(leases, func(l stored.Lease) bool { return l.Session == opts.Session && l.Name == name })
 	}
 	for _, name := range opts.Remove {
 		if giveBack(name); borrowedIndex(own, name) < 0 {
 			return nil, in.notBorrowed(name, fmt.Sprintf("here, session %q holds", opts.Session), own)
 		}
 	}
-	if len(opts.Add) > 0 && exists(in.endMark(opts.Session)) {
+	if len(opts.Add) > 0 && filename.Exists(in.endMark(opts.Session)) {
 		return nil, problem.Refuse(problem.New("session-ended", "session %q has ended, so nothing would give this back", opts.Session).
 			WithFix("name an open session, or leave out --session to pin it for the group"))
 	}
 	for _, loan := range opts.Add {
 		wanted := loan.Borrowed
-		if i := slices.IndexFunc(leases, func(l registry.Lease) bool { return l.Name == wanted.Name }); i >= 0 && opts.Unasked {
+		if i := slices.IndexFunc(leases, func(l stored.Lease) bool { return l.Name == wanted.Name }); i >= 0 && opts.Unasked {
 			wanted = leases[i].Borrowed // any revision will do
 		}
 		giveBack(wanted.Name)
@@ -129,18 +131,18 @@ func (in *intent) leasesAfter(opts BorrowOptions) ([]registry.Lease, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		leases = append(leases, registry.Lease{Borrowed: wanted, Session: opts.Session, Term: max(1, int(opts.Term.Seconds()))}.Renewed(time.Now()))
+		leases = append(leases, stored.Lease{Borrowed: wanted, Session: opts.Session, Term: max(1, int(opts.Term.Seconds()))}.Renewed(time.Now()))
 	}
 	return leases, nil
 }
 
 // heldByGroup refuses a revision whose name the group's generation has otherwise.
-func (g *group) heldByGroup(wanted registry.Borrowed) error {
+func (g *group) heldByGroup(wanted stored.Borrowed) error {
 	switch i := borrowedIndex(g.current.Borrowed, wanted.Name); {
 	case i >= 0 && g.current.Borrowed[i].Digest != wanted.Digest:
 		held := g.current.Borrowed[i].String()
 		return revisionHeld(wanted, held, "the group's pin", "use "+held+", or move the pin with `trellis skill add "+wanted.String()+"`")
-	case i < 0 && wanted.Kind == skillKind && exists(filepath.Join(g.current.Dir, registry.SkillsFolder, wanted.Name)):
+	case i < 0 && wanted.Kind == skillKind && filename.Exists(filepath.Join(g.current.Dir, stored.SkillsFolder, wanted.Name)):
 		return revisionHeld(wanted, "a skill of that name", "one of the group's releases", "use that, or pin this over it with `trellis skill add "+wanted.String()+"`")
 	}
 	return nil
@@ -148,7 +150,7 @@ func (g *group) heldByGroup(wanted registry.Borrowed) error {
 
 // leased returns the surfaces of a worktree's leases. They lead straight to the
 // store, and holders of one name share them. What the generation has, stands.
-func (p *groupPlan) leased(leases []registry.Lease) (surfaces []surface.Surface) {
+func (p *groupPlan) leased(leases []stored.Lease) (surfaces []surface.Surface) {
 	if len(leases) == 0 {
 		return nil
 	}
@@ -196,14 +198,14 @@ func (in *intent) content(source string) (journal.Tree, error) {
 
 // KeepSession notes that a session is alive: it may take leases, and those that
 // have run half of their term are renewed. It returns the session's leases.
-func KeepSession(ctx context.Context, scope Scope, session string) ([]registry.Lease, error) {
+func KeepSession(ctx context.Context, scope Scope, session string) ([]stored.Lease, error) {
 	_ = os.Remove(scope.endMark(session)) // a session that is resumed keeps its id
-	own := slices.DeleteFunc(scope.leases(), func(l registry.Lease) bool { return l.Session != session })
-	if !slices.ContainsFunc(own, func(l registry.Lease) bool { return 2*time.Until(l.Expires).Seconds() < float64(l.Term) }) {
+	own := slices.DeleteFunc(scope.leases(), func(l stored.Lease) bool { return l.Session != session })
+	if !slices.ContainsFunc(own, func(l stored.Lease) bool { return 2*time.Until(l.Expires).Seconds() < float64(l.Term) }) {
 		return own, nil
 	}
 	_, _, err := scope.alone(ctx, lockPatience, false, func(in *intent) error {
-		in.leases = append([]registry.Lease{}, scope.leases()...)
+		in.leases = append([]stored.Lease{}, scope.leases()...)
 		for i, l := range in.leases {
 			if l.Session == session {
 				in.leases[i] = l.Renewed(time.Now())
@@ -237,12 +239,12 @@ func EndSession(ctx context.Context, scope Scope, id string, c Control) (_ *Resu
 	}
 	// Under the lock, so that a lease which is being taken just now is seen.
 	p, changed, err := scope.alone(ctx, lockPatience, c.DryRun, func(in *intent) error {
-		record, _ := registry.ReadWorktree(scope.repo.GitDir)
-		own := func(l registry.Lease) bool { return l.Session == id }
+		record, _ := stored.ReadWorktree(scope.repo.GitDir)
+		own := func(l stored.Lease) bool { return l.Session == id }
 		if record == nil || !slices.ContainsFunc(record.Leases, own) {
 			return errUnconcerned
 		}
-		in.leases = slices.DeleteFunc(append([]registry.Lease{}, scope.leases()...), own)
+		in.leases = slices.DeleteFunc(append([]stored.Lease{}, scope.leases()...), own)
 		return nil
 	})
 	if errors.Is(err, errUnconcerned) {

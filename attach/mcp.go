@@ -18,7 +18,7 @@ import (
 	"example.com/trellis/internal/memory"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // mcp returns the servers and the settings of one release.
@@ -84,7 +84,7 @@ func (o *operation) renderMCP(d *desired, content *agent.Content) error {
 	}
 	d.generation.MCP = config
 
-	for kind, folder := range map[string]string{commandKind: registry.CommandsFolder, memoryKind: registry.MemoryFolder} {
+	for kind, folder := range map[string]string{commandKind: stored.CommandsFolder, memoryKind: stored.MemoryFolder} {
 		for _, item := range d.items(kind) {
 			d.files.Add(path.Join(folder, item.Name+".md"), journal.LinkTo(filepath.Join(o.store.TreeDir(item.from.pin.Digest), item.Path)), 0o700)
 		}
@@ -101,7 +101,7 @@ func (o *operation) renderMCP(d *desired, content *agent.Content) error {
 		takers := skillTakers(d.generation, skill.Name)
 		content.Skills[i].Agents = slices.DeleteFunc(skill.Agents, func(name string) bool { return !slices.Contains(takers, name) })
 	}
-	content.Servers = agent.Servers{Config: config, Current: filepath.Join(o.home.GroupDir(d.id), registry.CurrentLink)}
+	content.Servers = agent.Servers{Config: config, Current: filepath.Join(o.home.GroupDir(d.id), stored.CurrentLink)}
 	if !o.user {
 		content.Servers.Checkout = strings.TrimSuffix(o.repo.CommonDir, "/.git")
 		if user, _ := o.home.CurrentUser(); user != nil { // `status --user` reports damage

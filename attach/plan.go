@@ -3,24 +3,18 @@ package attach
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/dispatch"
-	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/registry"
 )
 
 // An intent is a desired state of a group, and how far to go to reach it.
@@ -44,7 +38,7 @@ type intent struct {
 	// observing leaves leases as they are recorded, for a report on the state.
 	observing bool
 	// leases, if not nil, are those that the one worktree is to have.
-	leases []registry.Lease
+	leases []stored.Lease
 	// loans are the leases that are asked for, and skipping does without those
 	// that cannot be placed.
 	loans    []Loan
@@ -76,105 +70,9 @@ type groupPlan struct {
 type site struct {
 	worktree
 	plan.Site
-	record *registry.Worktree
+	record *stored.Worktree
 	damage error
-	leases []registry.Lease
-}
-
-// observe asks git all that planning needs to know, at once.
-func (in *intent) observe(ctx context.Context) error {
-	in.tracked = map[string]plan.Tracked{}
-	if in.user {
-		paths, err := in.trackedInHome(ctx)
-		in.tracked[mainKey] = plan.NewTracked(paths)
-		return err
-	}
-	var mu sync.Mutex
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(2 * runtime.GOMAXPROCS(0))
-	if in.want != nil && in.want.files != nil {
-		g.Go(func() (err error) {
-			in.hooks, err = dispatch.Render(ctx, in.dispatchSpec(in.repo))
-			return err
-		})
-	}
-	for _, w := range in.trees {
-		g.Go(func() error {
-			record, _ := registry.ReadWorktree(w.GitDir) // planning reports damage
-			paths, err := w.Tracked(ctx, in.tops(record))
-			mu.Lock()
-			defer mu.Unlock()
-			in.tracked[w.key] = plan.NewTracked(paths)
-			return w.unlessGone(err)
-		})
-	}
-	return g.Wait()
-}
-
-// tops lists the top-level names below which the worktree has, or will have,
-// anything of Trellis's. It keeps git's command line short.
-func (in *intent) tops(record *registry.Worktree) []string {
-	return in.abridged(record, func(name string) string {
-		top, _, _ := strings.Cut(name, "/")
-		return top
-	})
-}
-
-// trackedInHome lists what a repository of dotfiles tracks among the agents'
-// user-level files. Those are no more Trellis's to change than a project's.
-func (in *intent) trackedInHome(ctx context.Context) (tracked []string, err error) {
-	record, _ := registry.ReadWorktree(in.repo.GitDir) // planning reports damage
-	folders := map[git.Repo][]string{}
-	for _, dir := range in.abridged(record, path.Dir) {
-		dir, near := "/"+dir, "/"+dir
-		for !exists(near) {
-			near = path.Dir(near)
-		}
-		if repo, err := git.Find(near); err == nil && repo.Root != "" && strings.HasPrefix(dir+"/", repo.Root+"/") {
-			folders[repo] = append(folders[repo], cmp.Or(strings.TrimPrefix(dir[len(repo.Root):], "/"), "."))
-		}
-	}
-	for repo, dirs := range folders {
-		paths, err := repo.Tracked(ctx, dirs)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range paths {
-			tracked = append(tracked, path.Join(repo.Root[1:], name))
-		}
-	}
-	return tracked, nil
-}
-
-// abridged lists each distinct shortening of the paths that are, or will be,
-// Trellis's in a worktree.
-func (in *intent) abridged(record *registry.Worktree, shorten func(string) string) []string {
-	tops := map[string]bool{}
-	add := func(name string) { tops[shorten(name)] = true }
-	if in.want != nil {
-		for _, s := range in.want.layout.Surfaces {
-			for route := &s; route != nil; route = route.Else {
-				add(route.Path)
-			}
-			for _, rival := range s.Rivals {
-				add(rival)
-			}
-		}
-		if len(in.leases) > 0 {
-			for _, s := range agent.PlaceSkill(in.want.generation.Agents, agent.Item{Name: "_"}) {
-				add(s.Path)
-			}
-		}
-	}
-	if record != nil {
-		for _, o := range record.Owned {
-			add(o.Path)
-		}
-		for _, b := range record.Backups {
-			add(b.Path)
-		}
-	}
-	return slices.Sorted(maps.Keys(tops))
+	leases []stored.Lease
 }
 
 // plan compares the intent with the records and the disk. It writes nothing.
@@ -187,7 +85,7 @@ func (in *intent) plan(ctx context.Context) (*groupPlan, error) {
 			if filepath.IsAbs(source) { // a lease's
 				return source
 			}
-			return filepath.Join(p.folder.Dir, registry.CurrentLink, source)
+			return filepath.Join(p.folder.Dir, stored.CurrentLink, source)
 		},
 	}
 	if in.user {
@@ -211,12 +109,12 @@ func (in *intent) plan(ctx context.Context) (*groupPlan, error) {
 	p.planProjectFile()
 	p.planRecords()
 	// What could not be read looks like a conflict, and must not be reported as one.
-	return p, firstError(p.folder.Err(), p.planner.Git.Err())
+	return p, cmp.Or(p.folder.Err(), p.planner.Git.Err())
 }
 
 func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 	s := &site{worktree: w}
-	s.record, s.damage = registry.ReadWorktree(w.GitDir)
+	s.record, s.damage = stored.ReadWorktree(w.GitDir)
 	if s.damage != nil && !p.repair {
 		for _, found := range problem.From(s.damage).Problems {
 			p.Fail(found.At(p.show(w.Root)))
@@ -262,7 +160,7 @@ func (p *groupPlan) planWorktree(ctx context.Context, w worktree) error {
 	}
 	p.planner.Plan(&s.Site)
 	p.sites = append(p.sites, s)
-	return firstError(s.Draft.Err(), s.Err)
+	return cmp.Or(s.Draft.Err(), s.Err)
 }
 
 // exclusion is what git must ignore. Worktrees that are not in the plan keep
@@ -289,7 +187,7 @@ func (p *groupPlan) exclusion() *plan.Exclusion {
 // group and cannot be reached.
 func (p *groupPlan) awayAndAttached() []string {
 	return slices.DeleteFunc(slices.Clone(p.away), func(key string) bool {
-		record, _ := registry.ReadWorktree(filepath.Join(p.repo.CommonDir, key))
+		record, _ := stored.ReadWorktree(filepath.Join(p.repo.CommonDir, key))
 		return record == nil || record.Group != p.as || p.copied
 	})
 }
@@ -361,5 +259,5 @@ func (p *groupPlan) refusal() error {
 // inState is the path of one of Trellis's files for the worktree with the given
 // key, from the common directory.
 func inState(key string, elem ...string) string {
-	return path.Join(key, registry.StateFolder, path.Join(elem...))
+	return path.Join(key, stored.StateFolder, path.Join(elem...))
 }

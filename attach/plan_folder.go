@@ -10,7 +10,7 @@ import (
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // keptGenerations is how many generations a group can roll back to.
@@ -34,11 +34,11 @@ func (p *groupPlan) planFolder() {
 	p.folder.MkdirAll(journal.Prepare, ".", 0o700)
 	location := journal.FileOf([]byte(p.repo.CommonDir+"\n"), 0o600)
 	switch {
-	case p.folder.At(registry.LocationFile).Content == location.Content: // whatever its mode: the home may be read-only
+	case p.folder.At(stored.LocationFile).Content == location.Content: // whatever its mode: the home may be read-only
 	case p.moved: // recovery takes a folder with no location for one that was never in use
-		p.folder.SetVital(journal.Prepare, registry.LocationFile, location)
+		p.folder.SetVital(journal.Prepare, stored.LocationFile, location)
 	default:
-		p.folder.Set(journal.Prepare, registry.LocationFile, journal.One(location))
+		p.folder.Set(journal.Prepare, stored.LocationFile, journal.One(location))
 	}
 	if p.want.files == nil {
 		return
@@ -47,10 +47,10 @@ func (p *groupPlan) planFolder() {
 		p.rescue(p.overwriteDrift)
 	}
 
-	generation := registry.GenerationPath(p.want.generation.Number)
-	p.folder.MkdirAll(journal.Prepare, registry.GenerationsFolder, 0o700)
+	generation := stored.GenerationPath(p.want.generation.Number)
+	p.folder.MkdirAll(journal.Prepare, stored.GenerationsFolder, 0o700)
 	p.folder.Set(journal.Prepare, generation, p.want.files)
-	p.folder.Set(journal.Switch, registry.CurrentLink, journal.One(journal.LinkTo(generation)))
+	p.folder.Set(journal.Switch, stored.CurrentLink, journal.One(journal.LinkTo(generation)))
 	p.sweepGenerations()
 	if !p.user {
 		p.planDispatch()
@@ -59,7 +59,7 @@ func (p *groupPlan) planFolder() {
 
 func (p *groupPlan) sweepGenerations() {
 	var numbers []int
-	for _, name := range p.folder.Names(registry.GenerationsFolder) {
+	for _, name := range p.folder.Names(stored.GenerationsFolder) {
 		if n, err := strconv.Atoi(name); err == nil {
 			numbers = append(numbers, n)
 		}
@@ -67,7 +67,7 @@ func (p *groupPlan) sweepGenerations() {
 	slices.Sort(numbers)
 	for _, n := range numbers[:max(0, len(numbers)-keptGenerations)] {
 		if g := p.want.generation; n != g.Number && n != g.Parent {
-			p.folder.Sweep(registry.GenerationPath(n))
+			p.folder.Sweep(stored.GenerationPath(n))
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (p *groupPlan) planDispatch() {
 // a link, or an installer that took the shims for the repository's hooks.
 func (p *groupPlan) rescue(saveEdits bool) {
 	for _, name := range p.editedFiles(p.folder) {
-		edit := journal.One(p.folder.At(registry.GenerationPath(p.current.Number) + "/" + name))
+		edit := journal.One(p.folder.At(stored.GenerationPath(p.current.Number) + "/" + name))
 		if saveEdits {
 			p.Limit(problem.New("edit-saved", "your edit is saved as %s", p.saved(name, edit)).At(p.shownAt(name)))
 		} else {
@@ -130,7 +130,7 @@ func (g *group) editedFiles(folder *journal.Draft) []string {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.layout.Files)), func(name string) bool {
-		file := folder.At(registry.GenerationPath(g.current.Number) + "/" + name)
+		file := folder.At(stored.GenerationPath(g.current.Number) + "/" + name)
 		return file.Type != journal.File || journal.One(file).Digest() == g.layout.Files[name]
 	})
 }

@@ -9,14 +9,15 @@ import (
 
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/dispatch"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/settings"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/internal/text"
-	"example.com/trellis/registry"
 )
 
 const worktreeConfig = "config.worktree"
@@ -58,12 +59,12 @@ func (p *groupPlan) includingFiles() []string {
 	recorded := &p.git.Recorded.Owned
 	for _, w := range p.trees {
 		file := path.Join(w.key, worktreeConfig)
-		if p.id == "" || slices.ContainsFunc(*recorded, func(o registry.Owned) bool { return o.Path == file }) {
+		if p.id == "" || slices.ContainsFunc(*recorded, func(o stored.Owned) bool { return o.Path == file }) {
 			continue
 		}
 		block := []surface.Entry{dispatch.Include(p.home.GroupDir(p.id))}
 		if found, err := settings.Find(surface.Block, p.planner.Git.At(file).Bytes(), block); err == nil && found[0].Presence == settings.Same {
-			*recorded = append(slices.Clone(*recorded), registry.Owned{Kind: surface.Block, Path: file, Entries: block})
+			*recorded = append(slices.Clone(*recorded), stored.Owned{Kind: surface.Block, Path: file, Entries: block})
 		}
 	}
 	for _, o := range *recorded {
@@ -85,7 +86,7 @@ func (in *intent) inspectHooks(ctx context.Context, thorough bool) (r problem.Re
 	var repos []git.Repo
 	plain := false
 	for _, w := range in.trees {
-		own := exists(filepath.Join(w.GitDir, worktreeConfig))
+		own := filename.Exists(filepath.Join(w.GitDir, worktreeConfig))
 		if thorough || own || !plain {
 			repos = append(repos, w.Repo)
 		}

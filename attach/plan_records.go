@@ -12,12 +12,12 @@ import (
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // keepsakes are the folders of a group's state that hold a person's work, and
 // so outlast a detach.
-func keepsakes() []string { return []string{registry.BackupsFolder, "memory", "tasks"} }
+func keepsakes() []string { return []string{stored.BackupsFolder, "memory", "tasks"} }
 
 // planRecords plans the records that describe the rest of the plan.
 func (p *groupPlan) planRecords() {
@@ -40,14 +40,14 @@ func (p *groupPlan) planRecords() {
 	}
 	number := p.want.generation.Number
 	for _, s := range p.sites {
-		var record registry.Worktree
+		var record stored.Worktree
 		if s.record != nil {
 			record = *s.record
 		}
 		record.Group, record.Generation, record.Claims, record.Leases = p.as, number, s.Claims, s.leases
-		write(journal.Record, inState(s.key, registry.WorktreeFile), record.Encode(), s.damage)
+		write(journal.Record, inState(s.key, stored.WorktreeFile), record.Encode(), s.damage)
 	}
-	var record registry.Group
+	var record stored.Group
 	if p.record != nil {
 		record = *p.record
 	}
@@ -55,8 +55,8 @@ func (p *groupPlan) planRecords() {
 		record.Generation, record.Setup = number, p.want.layout.Setup
 	}
 	record.ID, record.Bare, record.Claims = p.as, p.bare, p.git.Claims
-	write(journal.Switch, inState(mainKey, registry.IDFile), []byte(p.as+"\n"), nil)
-	write(journal.Record, inState(mainKey, registry.GroupFile), record.Encode(), p.damage)
+	write(journal.Switch, inState(mainKey, stored.IDFile), []byte(p.as+"\n"), nil)
+	write(journal.Record, inState(mainKey, stored.GroupFile), record.Encode(), p.damage)
 	p.dropEmptyBackups()
 }
 
@@ -105,14 +105,14 @@ func (p *groupPlan) forbidden(key string) bool {
 // planLeaving plans the removal of Trellis's state from the git directory.
 func (p *groupPlan) planLeaving() {
 	d := p.planner.Git
-	d.Set(journal.Switch, inState(mainKey, registry.IDFile), nil)
-	d.Set(journal.Record, inState(mainKey, registry.GroupFile), nil)
-	d.Set(journal.Record, inState(mainKey, registry.WorktreeFile), nil)
+	d.Set(journal.Switch, inState(mainKey, stored.IDFile), nil)
+	d.Set(journal.Record, inState(mainKey, stored.GroupFile), nil)
+	d.Set(journal.Record, inState(mainKey, stored.WorktreeFile), nil)
 	p.dropEmptyBackups()
 	for _, linked := range d.Names("worktrees") {
 		d.Sweep(inState(path.Join("worktrees", linked)))
 	}
-	for _, name := range d.Names(registry.StateFolder) {
+	for _, name := range d.Names(stored.StateFolder) {
 		if dir := inState(mainKey, name); p.purge || !slices.Contains(keepsakes(), name) || len(d.Names(dir)) == 0 {
 			d.Sweep(dir)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -33,7 +34,7 @@ func (s *session) allowAgent(name string) error {
 }
 
 // addRequired adds the releases that the operator requires and nobody listed.
-func (o *operation) addRequired(ctx context.Context, c *choice, before registry.Setup) error {
+func (o *operation) addRequired(ctx context.Context, c *choice, before stored.Setup) error {
 	for _, p := range o.policies {
 		for _, name := range p.Require.Releases {
 			if pinIndex(c.Releases, name) >= 0 || !c.includes(releaseKind, name, true) {
@@ -77,7 +78,7 @@ func (s *session) breaches(g *registry.Generation) (found []problem.Problem) {
 			}
 		}
 		for _, name := range p.Require.Checks {
-			if !slices.ContainsFunc(g.Checks, func(c registry.Check) bool { return c.Name == name && c.RequiredBy != "" }) {
+			if !slices.ContainsFunc(g.Checks, func(c stored.Check) bool { return c.Name == name && c.RequiredBy != "" }) {
 				found = append(found, against(p, "the operator requires the check %s", name))
 			}
 		}

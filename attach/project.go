@@ -14,6 +14,7 @@ import (
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
@@ -66,7 +67,7 @@ func (o *operation) acceptProject(ctx context.Context, c *choice, reset bool) er
 	case file == nil && c.Project != nil && o.repo.Root != "":
 		o.result.Limit(projectDiffers(c.Project, false))
 	case file != nil && (c.Project == nil || !sameFile(earlier, *file)):
-		c.Project = &registry.Project{File: *file, Branch: o.repo.Branch(ctx)}
+		c.Project = &stored.Project{File: *file, Branch: o.repo.Branch(ctx)}
 		for _, pin := range file.Releases {
 			if !slices.Contains(earlier.Releases, pin) {
 				c.Flags.Releases = withoutPin(c.Flags.Releases, pin.Name)
@@ -78,7 +79,7 @@ func (o *operation) acceptProject(ctx context.Context, c *choice, reset bool) er
 }
 
 // projectDiffers notes that this worktree's file is not the one in force.
-func projectDiffers(accepted *registry.Project, present bool) problem.Problem {
+func projectDiffers(accepted *stored.Project, present bool) problem.Problem {
 	if accepted == nil {
 		return problem.New("project-not-accepted", "this file has not been accepted, so it does nothing").
 			At(projectFile).WithFix("run `trellis attach`")
@@ -134,10 +135,10 @@ func (o *operation) saveChoices(ctx context.Context, c *choice) error {
 		return err
 	}
 	if c.Project == nil || !sameFile(c.Project.File, file) {
-		c.Project = &registry.Project{File: file, Branch: o.repo.Branch(ctx)}
+		c.Project = &stored.Project{File: file, Branch: o.repo.Branch(ctx)}
 	}
 	c.Flags.Agents, c.Flags.Releases = nil, nil
-	c.Flags.Rules = slices.DeleteFunc(c.Flags.Rules, func(r registry.Rule) bool {
+	c.Flags.Rules = slices.DeleteFunc(c.Flags.Rules, func(r stored.Rule) bool {
 		return slices.Contains([]string{agentKind, releaseKind, skillKind, checkKind}, r.Kind)
 	})
 	for _, r := range slices.Concat(c.Flags.Rules, c.Flags.Withheld) {

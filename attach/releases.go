@@ -8,12 +8,13 @@ import (
 
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
 
 // baseList is the list of releases below the flags.
-func baseList(s registry.Setup) (pins []config.Pin, fromProject bool) {
+func baseList(s stored.Setup) (pins []config.Pin, fromProject bool) {
 	switch {
 	case s.Project != nil && s.Project.File.Releases != nil:
 		return s.Project.File.Releases, true
@@ -39,7 +40,7 @@ func (c *choice) listed() []string {
 }
 
 // unlisted returns the releases that rules ask for and that no list has.
-func (c *choice) unlisted(rules []registry.Rule) (names []string) {
+func (c *choice) unlisted(rules []stored.Rule) (names []string) {
 	for _, r := range rules {
 		if r.With && r.Kind == releaseKind && !isGlob(r.Glob) && !slices.Contains(c.listed(), r.Glob) {
 			names = append(names, r.Glob)
@@ -66,7 +67,7 @@ func withoutPin(pins []registry.Pin, name string) []registry.Pin {
 
 // chooseReleases resolves the lists to exact releases. A release stays where it
 // was until its entry changes: moving it is upgrade's job.
-func (o *operation) chooseReleases(ctx context.Context, c *choice, before registry.Setup, refs []string) error {
+func (o *operation) chooseReleases(ctx context.Context, c *choice, before stored.Setup, refs []string) error {
 	typed := map[string]pinned{}
 	for _, ref := range refs {
 		r, err := o.fetchPinned(ctx, ref, "", "")
@@ -77,7 +78,7 @@ func (o *operation) chooseReleases(ctx context.Context, c *choice, before regist
 		typed[r.pin.Name] = r
 		c.Flags.Releases = withPin(c.Flags.Releases, r.pin)
 		if !c.includes(releaseKind, r.pin.Name, true) {
-			c.addRule(registry.Rule{With: true, Kind: releaseKind, Glob: r.pin.Name})
+			c.addRule(stored.Rule{With: true, Kind: releaseKind, Glob: r.pin.Name})
 		}
 	}
 	base, fromProject := baseList(c.Setup)

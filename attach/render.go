@@ -13,6 +13,7 @@ import (
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
@@ -39,7 +40,7 @@ func (o *operation) render(c *choice) (*desired, error) {
 	}
 
 	d := &desired{
-		choice: c, id: o.groupID(), generation: g, layout: &registry.Layout{Setup: c.Setup, Files: map[string]string{}},
+		choice: c, id: o.groupID(), generation: g, layout: &stored.Layout{Setup: c.Setup, Files: map[string]string{}},
 		files: journal.Tree{".": journal.DirOf(0o700)}, readable: map[string]string{},
 	}
 	content, err := o.renderContent(d)
@@ -77,7 +78,7 @@ func (o *operation) groupID() string {
 	case o.id != "" && !o.copied:
 		return o.id
 	}
-	o.newID = cmp.Or(o.newID, registry.NewID())
+	o.newID = cmp.Or(o.newID, stored.NewID())
 	return o.newID
 }
 
@@ -88,7 +89,7 @@ func (o *operation) renderContent(d *desired) (agent.Content, error) {
 	var texts []string
 	for _, r := range d.lenders() {
 		if r.Instructions && r.gives(instructionsKind) && d.includesItem(instructionsKind, r.pin.Name) {
-			data, err := os.ReadFile(filepath.Join(r.Dir, registry.InstructionsFile))
+			data, err := os.ReadFile(filepath.Join(r.Dir, stored.InstructionsFile))
 			if err != nil {
 				return content, err
 			}
@@ -101,11 +102,11 @@ func (o *operation) renderContent(d *desired) (agent.Content, error) {
 	}
 	if content.Instructions = agent.Paragraphs(texts...); content.Instructions != "" {
 		content.Instructions = strings.TrimRight(content.Instructions, "\n") + "\n"
-		d.addFile(registry.InstructionsFile, []byte(content.Instructions))
+		d.addFile(stored.InstructionsFile, []byte(content.Instructions))
 	}
 
 	for _, item := range d.items(skillKind) {
-		source := path.Join(registry.SkillsFolder, item.Name)
+		source := path.Join(stored.SkillsFolder, item.Name)
 		d.files.Add(source, journal.LinkTo(filepath.Join(o.store.TreeDir(item.from.pin.Digest), item.Path)), 0o700)
 		d.readable[source] = filepath.Join(item.from.Dir, item.Path)
 		content.Skills = append(content.Skills, d.offer(skillKind, item))

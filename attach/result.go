@@ -7,6 +7,7 @@ import (
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
@@ -134,7 +135,7 @@ func (o *operation) describe(ctx context.Context, p *groupPlan) error {
 		r.Limit(skill.Requires.Unmet(skill.Name, root)...)
 	}
 	if root != "" {
-		r.Limit(agent.Oversize(d.Agents, root, len(d.files[registry.InstructionsFile].Content))...)
+		r.Limit(agent.Oversize(d.Agents, root, len(d.files[stored.InstructionsFile].Content))...)
 	}
 	if o.current == nil || o.current.Number != d.generation.Number {
 		r.Reload = reloads(d.Agents)

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -111,7 +112,7 @@ func (g *group) needsHistory() error {
 	case g.copied:
 		return problem.Refuse(groupCopied())
 	case g.current == nil:
-		return firstError(g.lost, g.damage)
+		return cmp.Or(g.lost, g.damage)
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/release"
 )
 
@@ -50,8 +50,8 @@ func itemsOf(r *release.Release, kind string) []release.Item {
 
 // parseRules orders one command's items so that the more exact wins, and
 // between equals --with: `--without 'skill:*' --with skill:pdf` leaves pdf.
-func parseRules(with, without []string) ([]registry.Rule, error) {
-	var rules []registry.Rule
+func parseRules(with, without []string) ([]stored.Rule, error) {
+	var rules []stored.Rule
 	for i, item := range slices.Concat(without, with) {
 		kind, glob, ok := strings.Cut(item, ":")
 		switch {
@@ -61,7 +61,7 @@ func parseRules(with, without []string) ([]registry.Rule, error) {
 		case !slices.Contains(itemKinds(), kind):
 			return nil, problem.Unable(problem.Unknown("kind of item", kind, itemKinds()))
 		}
-		rule := registry.Rule{With: i >= len(without), Kind: kind, Glob: glob}
+		rule := stored.Rule{With: i >= len(without), Kind: kind, Glob: glob}
 		if at := strings.LastIndexByte(glob, '@'); at > 0 && slices.Contains(agent.Names(), glob[at+1:]) {
 			if rule.Glob, rule.Agent = glob[:at], glob[at+1:]; slices.Contains([]string{agentKind, checkKind, memoryKind, releaseKind}, kind) {
 				return nil, problem.Unable(problem.New("usage", "%q cannot be for one agent", item).
@@ -70,13 +70,13 @@ func parseRules(with, without []string) ([]registry.Rule, error) {
 		}
 		rules = append(rules, rule)
 	}
-	exactness := func(r registry.Rule) int {
+	exactness := func(r stored.Rule) int {
 		if isGlob(r.Glob) {
 			return 0
 		}
 		return 1
 	}
-	slices.SortStableFunc(rules, func(a, b registry.Rule) int { return cmp.Compare(exactness(a), exactness(b)) })
+	slices.SortStableFunc(rules, func(a, b stored.Rule) int { return cmp.Compare(exactness(a), exactness(b)) })
 	return rules, nil
 }
 
@@ -92,8 +92,8 @@ func matchesAny(globs []string, name string) bool {
 
 // withRule adds a rule. One that is already in force keeps its place, so that
 // the same command twice changes nothing.
-func withRule(rules []registry.Rule, rule registry.Rule) []registry.Rule {
-	if i := slices.Index(rules, rule); i >= 0 && !slices.ContainsFunc(rules[i:], func(later registry.Rule) bool {
+func withRule(rules []stored.Rule, rule stored.Rule) []stored.Rule {
+	if i := slices.Index(rules, rule); i >= 0 && !slices.ContainsFunc(rules[i:], func(later stored.Rule) bool {
 		return later.Kind == rule.Kind && later.With != rule.With &&
 			(matches(later.Glob, rule.Glob) || matches(rule.Glob, later.Glob) || isGlob(later.Glob) && isGlob(rule.Glob))
 	}) {
@@ -102,16 +102,16 @@ func withRule(rules []registry.Rule, rule registry.Rule) []registry.Rule {
 	return append(withoutRule(rules, rule.Kind, rule.Glob), rule)
 }
 
-func withoutRule(rules []registry.Rule, kind, glob string) []registry.Rule {
-	return slices.DeleteFunc(rules, func(r registry.Rule) bool { return r.Kind == kind && r.Glob == glob })
+func withoutRule(rules []stored.Rule, kind, glob string) []stored.Rule {
+	return slices.DeleteFunc(rules, func(r stored.Rule) bool { return r.Kind == kind && r.Glob == glob })
 }
 
-func (c *choice) addRule(rule registry.Rule) {
+func (c *choice) addRule(rule stored.Rule) {
 	switch f := &c.Flags; {
 	case rule.Agent == "":
 		f.Rules = withRule(f.Rules, rule)
 	case rule.With:
-		f.Withheld = slices.DeleteFunc(f.Withheld, func(r registry.Rule) bool {
+		f.Withheld = slices.DeleteFunc(f.Withheld, func(r stored.Rule) bool {
 			return r.Agent == rule.Agent && r.Kind == rule.Kind && (r.Glob == rule.Glob || matches(rule.Glob, r.Glob))
 		})
 	case !slices.Contains(f.Withheld, rule):
@@ -185,7 +185,7 @@ func (c *choice) names(kind string) []string {
 
 // checkRules refuses a new rule that matches nothing, which is most likely a
 // slip, and reports a filter in a file that does.
-func (o *operation) checkRules(c *choice, rules []registry.Rule, before registry.Setup) error {
+func (o *operation) checkRules(c *choice, rules []stored.Rule, before stored.Setup) error {
 	byKind := map[string][]string{}
 	for _, rule := range rules {
 		if byKind[rule.Kind] == nil {
@@ -200,7 +200,7 @@ func (o *operation) checkRules(c *choice, rules []registry.Rule, before registry
 				known = append(known, p.Require.Releases...) // for the policy to refuse
 			}
 		}
-		same := func(r registry.Rule) bool { return r.Kind == rule.Kind && r.Glob == rule.Glob }
+		same := func(r stored.Rule) bool { return r.Kind == rule.Kind && r.Glob == rule.Glob }
 		undoes := rule.With && rule.Agent != "" || slices.ContainsFunc(before.Flags.Rules, same)
 		if undoes || slices.ContainsFunc(known, func(name string) bool { return matches(rule.Glob, name) }) {
 			continue

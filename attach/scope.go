@@ -6,6 +6,7 @@ import (
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -66,7 +67,7 @@ func groupMissing() problem.Problem {
 		WithFix("if it was moved, run `trellis attach` in it; else `trellis doctor --all --fix` forgets it")
 }
 
-func (s Scope) stateDir() string { return registry.StateDir(s.repo.CommonDir) }
+func (s Scope) stateDir() string { return stored.StateDir(s.repo.CommonDir) }
 
 // activity tells whether an agent runs the scope's hooks.
 func (s Scope) activity(name string) agent.Active {

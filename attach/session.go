@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -143,7 +144,7 @@ func (s *session) ask(ctx context.Context, question string, stakes []string) err
 	var err error
 	stakes = slices.DeleteFunc(slices.Clone(stakes), func(stake string) bool {
 		answer, answered := s.answers[stake]
-		err = firstError(err, answer)
+		err = cmp.Or(err, answer)
 		return answered
 	})
 	switch {

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -102,7 +103,7 @@ func (in *inspection) check(ctx context.Context, scope Scope) (*Status, error) {
 		return st, nil
 	}
 	st.Summary = Summary{Attached: true, User: g.user, Agents: g.setup().Agents, Releases: releasesOf(g.setup().Releases)}
-	if err := firstError(g.damage, g.lost); err != nil {
+	if err := cmp.Or(g.damage, g.lost); err != nil {
 		st.Fail(problem.From(err).Problems...)
 		return st, nil
 	}
@@ -139,7 +140,7 @@ func (in *inspection) checkSurfaces(ctx context.Context, g *group, st *Status) (
 		hooks, _, err = it.inspectHooks(ctx, in.Thorough)
 		return err
 	})
-	if err := firstError(it.observe(ctx), asking.Wait()); err != nil {
+	if err := cmp.Or(it.observe(ctx), asking.Wait()); err != nil {
 		return err
 	}
 	p, err := it.plan(ctx)

@@ -7,14 +7,16 @@ import (
 	"slices"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/plan"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
 // Uninstall detaches every group and, if all could be, removes the home.
 func Uninstall(ctx context.Context, home registry.Home, opts DetachOptions) (*Fleet[Result], error) {
-	if !exists(string(home)) {
+	if !filename.Exists(string(home)) {
 		return &Fleet[Result]{Groups: []Member[Result]{}}, nil
 	}
 	if !opts.DryRun {
@@ -36,7 +38,7 @@ func Uninstall(ctx context.Context, home registry.Home, opts DetachOptions) (*Fl
 	}
 	fleet.Limit(forgotten...)
 	fleet.Problems = slices.DeleteFunc(fleet.Problems, func(p problem.Problem) bool { return p.Code == groupMissing().Code })
-	if backups := home.Path("user", plan.BackupsDir); !opts.DryRun && exists(backups) {
+	if backups := home.Path("user", plan.BackupsDir); !opts.DryRun && filename.Exists(backups) {
 		fleet.Fail(problem.New("backup-kept", "files of yours that could not be put back are in the Trellis home").At(backups).
 			WithFix("take what you need, then run the command again with --purge"))
 	}
@@ -46,7 +48,7 @@ func Uninstall(ctx context.Context, home registry.Home, opts DetachOptions) (*Fl
 
 	// TRELLIS_HOME may name a folder that holds other things too.
 	var batch disk.Batch
-	for _, name := range registry.Contents() {
+	for _, name := range stored.Contents() {
 		if err := batch.RemoveAll(home.Path(name)); err != nil {
 			return nil, err
 		}

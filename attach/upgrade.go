@@ -120,7 +120,7 @@ func (opts UpgradeOptions) named(ctx context.Context, o *operation, c *choice) (
 // newest looks at a release's source, and reports whether to move to it.
 func (opts UpgradeOptions) newest(ctx context.Context, o *operation, c *choice, pin registry.Pin) (r pinned, move bool, err error) {
 	if release.Remote(pin.Source) && o.layout == nil {
-		return r, false, firstError(o.lost, errUnconcerned) // a record alone sends us nowhere
+		return r, false, cmp.Or(o.lost, errUnconcerned) // a record alone sends us nowhere
 	}
 	ref, err := o.store.Newest(ctx, pin.Source)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/git"
 )
 
@@ -81,14 +82,14 @@ func (s Scope) list(ctx context.Context) (listing, error) {
 // index says yet which of them are tracked, so its own hook must attach it.
 func (w worktree) beingMade() bool {
 	reason, _ := os.ReadFile(filepath.Join(w.GitDir, "locked"))
-	return exists(filepath.Join(w.GitDir, "locked")) && !exists(filepath.Join(w.GitDir, "index")) &&
-		(strings.HasPrefix(string(reason), "initializing") || exists(filepath.Join(w.GitDir, "index.lock")))
+	return filename.Exists(filepath.Join(w.GitDir, "locked")) && !filename.Exists(filepath.Join(w.GitDir, "index")) &&
+		(strings.HasPrefix(string(reason), "initializing") || filename.Exists(filepath.Join(w.GitDir, "index.lock")))
 }
 
 // gone reports whether `git worktree remove`, which takes no lock, has got to a
 // linked worktree since it was listed.
 func (w worktree) gone() bool {
-	return w.key != mainKey && (!exists(filepath.Join(w.Root, ".git")) || !exists(filepath.Join(w.GitDir, "commondir")))
+	return w.key != mainKey && (!filename.Exists(filepath.Join(w.Root, ".git")) || !filename.Exists(filepath.Join(w.GitDir, "commondir")))
 }
 
 // unlessGone drops an error that came of the worktree's removal.
@@ -119,9 +120,4 @@ func realHome() string {
 	home, _ := os.UserHomeDir()
 	resolved, _ := filepath.EvalSymlinks(home)
 	return cmp.Or(resolved, home)
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }

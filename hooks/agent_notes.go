@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -70,7 +71,7 @@ func (s *session) twinAnswers() bool {
 	if !s.attached {
 		return false
 	}
-	if id, _ := registry.ReadID(s.home.UserDir()); id == "" {
+	if id, _ := stored.ReadID(s.home.UserDir()); id == "" {
 		return false
 	}
 	claim := string(s.note(s.call.Identity()))

@@ -13,6 +13,7 @@ import (
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -113,7 +114,7 @@ func (s *session) loans(ctx context.Context, moment func(context.Context, borrow
 }
 
 func (s *session) instructionsFile() string {
-	return filepath.Join(s.generation.Dir, registry.InstructionsFile)
+	return filepath.Join(s.generation.Dir, stored.InstructionsFile)
 }
 
 func (s *session) stop(ctx context.Context) agent.Reply {

@@ -15,6 +15,7 @@ import (
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -22,7 +23,7 @@ import (
 func attachedHook(t *testing.T, entry string, stdin io.Reader) *agentHook {
 	t.Helper()
 	dir := t.TempDir()
-	g := registry.Generation{Lineage: registry.Lineage{Number: 1}, Agents: []string{"codex"}}
+	g := registry.Generation{Lineage: stored.Lineage{Number: 1}, Agents: []string{"codex"}}
 	for name, text := range map[string]string{
 		"repo/.git/HEAD": "", "repo/.git/objects/x": "", "repo/.git/refs/x": "", "repo/.git/trellis/id": "g",
 		"home/groups/g/current/generation.json": string(g.Encode()),

@@ -12,6 +12,7 @@ import (
 	"example.com/trellis/internal/dispatch"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -51,7 +52,7 @@ func Exec(ctx context.Context, home registry.Home, o ExecOptions) (r ExecResult,
 
 	repo, err := git.Find(".")
 	if err == nil && os.Getenv(suspendedVariable) != repo.CommonDir {
-		id, err := registry.ReadID(repo.CommonDir)
+		id, err := stored.ReadID(repo.CommonDir)
 		if err != nil {
 			return r, err
 		}

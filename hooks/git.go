@@ -15,6 +15,7 @@ import (
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -100,7 +101,7 @@ func (c gitCall) tend(ctx context.Context, home registry.Home, repo git.Repo) (w
 			warnings = append(warnings, p)
 		}
 	}
-	if id, _ := registry.ReadID(repo.CommonDir); id != "" {
+	if id, _ := stored.ReadID(repo.CommonDir); id != "" {
 		warnings = append(warnings, dispatch.Replaced(home.GroupDir(id),
 			string(event.PreCommit), string(event.CommitMsg), string(event.PrePush), dispatch.PostCheckout)...)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -21,7 +22,7 @@ func (panickingReader) Read([]byte) (int, error) { panic("boom") }
 func TestGitHookFaults(t *testing.T) {
 	work := t.TempDir()
 	home := registry.Home(filepath.Join(work, "home"))
-	id := registry.NewID()
+	id := stored.NewID()
 	for path, text := range map[string]string{
 		".git/HEAD": "", ".git/commondir": ".", ".git/trellis/id": id,
 		"home/groups/" + id + "/current/generation.json": string(registry.Generation{}.Encode()),

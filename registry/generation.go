@@ -1,122 +1,27 @@
 package registry
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
-	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/disk"
-	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/internal/surface"
-)
-
-// The names of what a group has in the home, and of what a generation holds.
-const (
-	LocationFile      = "location"
-	CurrentLink       = "current"
-	GenerationsFolder = "generations"
-
-	GenerationFile = "generation.json"
-	LayoutFile     = "layout.json"
-	// InstructionsFile holds the instructions of all the generation's releases.
-	// It is absent when they have none.
-	InstructionsFile = "instructions.md"
-	// These folders hold a link into a release for each item that is in force.
-	SkillsFolder   = "skills"
-	CommandsFolder = "commands"
-	MemoryFolder   = "memory"
+	"example.com/trellis/internal/stored"
 )
 
 // A Generation is the immutable rendering of a group's releases, choices and
-// accepted project file. Its file is all that a hook reads to run checks.
-type Generation struct {
-	Format
-	Lineage
+// accepted project file.
+type Generation = stored.Generation
 
-	Agents     []string                 `json:"agents"`
-	Releases   []Pin                    `json:"releases"`
-	Checks     []Check                  `json:"checks"`
-	Verify     map[string]config.Verify `json:"verify,omitempty"`
-	LoopSafety config.LoopSafety        `json:"loop_safety,omitzero"`
-	// HooksOnly marks a user level whose hooks are idle outside groups.
-	HooksOnly bool           `json:"hooks_only,omitempty"`
-	MCP       mcp.Config     `json:"mcp,omitzero"`
-	Borrowed  []Borrowed     `json:"borrowed,omitempty"`
-	Catalog   config.Catalog `json:"catalog,omitzero"`
-
-	// Dir is the folder that the generation was read from.
-	Dir string `json:"-"`
-}
-
-// A Lineage places a generation among the others of its group.
-type Lineage struct {
-	Number int `json:"number"`
-	// Parent is the generation that rollback returns to, or 0.
-	Parent  int       `json:"parent,omitempty"`
-	Created time.Time `json:"created"`
-	// Operation is shared by the generations that one command made in several
-	// groups. A later operation sorts after an earlier one.
-	Operation string `json:"operation,omitempty"`
-}
-
-// A Check is a check that is switched on, with all its settings merged.
-type Check struct {
-	Name    string          `json:"name"`
-	Options json.RawMessage `json:"options,omitempty"`
-	// Scripts is the checks folder of the release that defines the check.
-	Scripts string `json:"scripts,omitempty"`
-	// RequiredBy is the operator's policy file, if it forbids skipping.
-	RequiredBy string `json:"required_by,omitempty"`
-}
-
-// A Layout is the part of a generation that only the engine reads.
-type Layout struct {
-	Format
-	Setup    Setup             `json:"setup"`
-	Surfaces []surface.Surface `json:"surfaces"`
-	// Files has the digest of each rendered file, which a person could edit
-	// through a link.
-	Files       map[string]string `json:"files,omitempty"`
-	Limitations []problem.Problem `json:"limitations,omitempty"`
-}
-
-// Encode returns the generation's file.
-func (g Generation) Encode() []byte {
-	g.SchemaVersion = SchemaVersion
-	return marshal(g)
-}
-
-// Encode returns the layout's file.
-func (l Layout) Encode() []byte {
-	l.SchemaVersion = SchemaVersion
-	return marshal(l)
-}
-
-// Layout reads the generation's layout.
-func (g *Generation) Layout() (*Layout, error) {
-	var l Layout
-	data, err := load(filepath.Join(g.Dir, LayoutFile), &l)
-	if data == nil && err == nil {
-		err = damaged(LayoutFile, "it is missing")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &l, nil
-}
-
-// GenerationPath is where generation n lies in its group's folder.
-func GenerationPath(n int) string { return GenerationsFolder + "/" + strconv.Itoa(n) }
+// A Pin is one exact release in use by a group.
+type Pin = stored.Pin
 
 // Current returns the generation in force for the group with the given common
 // directory. It returns nil, and no error, if the group is not attached.
 func (h Home) Current(commonDir string) (*Generation, error) {
-	id, err := ReadID(commonDir)
+	id, err := stored.ReadID(commonDir)
 	if id == "" {
 		return nil, err
 	}
@@ -125,7 +30,7 @@ func (h Home) Current(commonDir string) (*Generation, error) {
 
 // CurrentOf returns the generation in force for the group with the given id.
 func (h Home) CurrentOf(id string) (*Generation, error) {
-	g, err := h.generation(id, CurrentLink)
+	g, err := stored.ReadGeneration(h.GroupDir(id), stored.CurrentLink)
 	if g == nil && err == nil {
 		err = problem.Unable(problem.New("home-lost", "this group is attached, but the Trellis home no longer holds its state").
 			WithFix("run `trellis attach` to restore it, or `trellis detach`"))
@@ -135,7 +40,7 @@ func (h Home) CurrentOf(id string) (*Generation, error) {
 
 // CurrentNumber returns the number of a group's current generation, or 0.
 func (h Home) CurrentNumber(id string) int {
-	link, _ := os.Readlink(filepath.Join(h.GroupDir(id), CurrentLink))
+	link, _ := os.Readlink(filepath.Join(h.GroupDir(id), stored.CurrentLink))
 	n, _ := strconv.Atoi(filepath.Base(link))
 	return n
 }
@@ -145,23 +50,12 @@ func (h Home) CurrentUser() (*Generation, error) { return h.Current(h.UserDir())
 
 // Generation returns generation n of a group, or nil if it is not kept.
 func (h Home) Generation(id string, n int) (*Generation, error) {
-	return h.generation(id, GenerationPath(n))
-}
-
-func (h Home) generation(id, folder string) (*Generation, error) {
-	var g Generation
-	data, err := load(filepath.Join(h.GroupDir(id), folder, GenerationFile), &g)
-	if data == nil {
-		return nil, err
-	}
-	// By number, so that what is read next agrees even if current has moved.
-	g.Dir = filepath.Join(h.GroupDir(id), GenerationPath(g.Number))
-	return &g, nil
+	return stored.ReadGeneration(h.GroupDir(id), stored.GenerationPath(n))
 }
 
 // Generations lists the numbers of a group's generations, oldest first.
 func (h Home) Generations(id string) ([]int, error) {
-	entries, err := os.ReadDir(filepath.Join(h.GroupDir(id), GenerationsFolder))
+	entries, err := os.ReadDir(filepath.Join(h.GroupDir(id), stored.GenerationsFolder))
 	if err != nil && !disk.Absent(err) {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -14,10 +13,8 @@ import (
 	"time"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/stored"
 )
-
-// NewID returns an id for a new group.
-func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // GroupDir holds a group's location, generations, git config and shims.
 func (h Home) GroupDir(id string) string { return h.Path("groups", id) }
@@ -28,7 +25,7 @@ func (h Home) UserDir() string { return h.Path("user") }
 // Location returns the common directory in which the group was last seen, or
 // "" if the home does not know the group.
 func (h Home) Location(id string) string {
-	data, _ := os.ReadFile(filepath.Join(h.GroupDir(id), LocationFile))
+	data, _ := os.ReadFile(filepath.Join(h.GroupDir(id), stored.LocationFile))
 	if dir, whole := strings.CutSuffix(string(data), "\n"); whole && !strings.Contains(dir, "\x00") {
 		return dir
 	}
@@ -45,7 +42,7 @@ func (p Place) Holds() bool {
 	if p.CommonDir == "" {
 		return false
 	}
-	id, err := ReadID(p.CommonDir)
+	id, err := stored.ReadID(p.CommonDir)
 	return id == p.ID || err != nil // unreadable is not gone
 }
 
@@ -62,7 +59,7 @@ func (h Home) Places() ([]Place, error) {
 	}
 	var places []Place
 	for _, e := range entries {
-		if e.IsDir() && ValidID(e.Name()) {
+		if e.IsDir() && stored.ValidID(e.Name()) {
 			places = append(places, Place{ID: e.Name(), CommonDir: h.Location(e.Name())})
 		}
 	}
@@ -103,7 +100,7 @@ func (h Home) ReleaseUsers() (map[string][]Use, error) {
 				current[pin.Digest] = current[pin.Digest] || n == inForce
 			}
 		}
-		for _, leases := range Leases(place.CommonDir) {
+		for _, leases := range stored.Leases(place.CommonDir) {
 			for _, l := range leases {
 				current[l.Digest] = true
 			}

@@ -1,12 +1,9 @@
-// Package registry keeps what Trellis knows: the records of what it owns in
-// each repository, the generations of each group, and the launcher.
+// Package registry is the Trellis home: the groups that it knows, their
+// generations and locks, and the launcher that hooks run.
 //
 // What runs lives in the [Home]. What is needed to undo lives with the
 // repository, so it moves with it and outlasts the home. Readers take no lock,
 // because every file is replaced by rename.
-//
-// Every stored file has a schema_version. Fields that this build does not know
-// are kept when a file is rewritten, and a newer version is refused by name.
 package registry
 
 import (
@@ -51,9 +48,6 @@ func FindHome() (Home, error) {
 	return DefaultHome()
 }
 
-// GrantsFolder holds the OAuth tokens of MCP servers, in the home.
-const GrantsFolder = "oauth"
-
 // Path joins elem to the home.
 func (h Home) Path(elem ...string) string {
 	return filepath.Join(string(h), filepath.Join(elem...))
@@ -61,12 +55,3 @@ func (h Home) Path(elem ...string) string {
 
 // Launcher is the path that every hook calls.
 func (h Home) Launcher() string { return h.Path("bin", "trellis") }
-
-// Contents lists all that Trellis may keep in a home. Uninstalling removes
-// these and nothing else, so a package that adds to the home adds to this list.
-func Contents() []string {
-	return []string{
-		"bin/trellis", "groups", "user", "releases", "locks", CatalogsFolder, "evaluations",
-		"allowances", "log.jsonl", "log.1.jsonl", "memory", "oauth", "onboard", "probes", "secrets.json", "notes",
-	}
-}

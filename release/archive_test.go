@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/ulikunitz/xz"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -179,8 +180,8 @@ func TestTooManyMembersAreRefusedBeforeAnyIsWritten(t *testing.T) {
 	hundred := tarOf(t, slices.Repeat([]member{regular("x", "")}, 100)...)[:100*tarBlock]
 	path := saved(t, append(bytes.Repeat(compress(t, hundred), maxFiles/100+1), 0, 0, 0, 0))
 	dir := filepath.Join(t.TempDir(), "out")
-	if _, err := openArchive(t.Context(), path, path, "", dir); !problem.Has(err, "release-too-large") || exists(dir) {
-		t.Errorf("openArchive = %v; it wrote: %v", err, exists(dir))
+	if _, err := openArchive(t.Context(), path, path, "", dir); !problem.Has(err, "release-too-large") || filename.Exists(dir) {
+		t.Errorf("openArchive = %v; it wrote: %v", err, filename.Exists(dir))
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+
+	"example.com/trellis/internal/filename"
 )
 
 func TestDownload(t *testing.T) {
@@ -48,7 +50,7 @@ func TestDownload(t *testing.T) {
 	wantRefusal(t, s, server.URL+"/huge.tar.xz", "release-too-large", "1 GiB")
 	server.Close()
 	wantRefusal(t, s, url, "source-unreachable", url)
-	if exists(s.home) {
+	if filename.Exists(s.home) {
 		t.Error("a download wrote in the home")
 	}
 }

@@ -116,7 +116,7 @@ func (s Store) locate(ctx context.Context, text string, opts FetchOptions) (ref,
 	r, err := s.lookup(at.place, at.revision)
 	local, _ := filepath.Abs(filepath.Join(opts.Dir, text)) // without it, there is no such folder
 	switch {
-	case exists(local) && (opts.PreferFolder || problem.Has(err, "unknown-release")):
+	case filename.Exists(local) && (opts.PreferFolder || problem.Has(err, "unknown-release")):
 		at, err = parsePath(text, opts.Dir)
 		return at, nil, err
 	case err == nil && r.Source == local: // the same word once meant the folder

@@ -66,7 +66,7 @@ func Init(ctx context.Context, dir string, opts InitOptions) (made Started, err 
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return made, problem.Refuse(problem.New("not-a-folder", "%s is a file", dir).WithFix("name a folder, new or not"))
 	}
-	if exists(filepath.Join(dir, manifestFile)) {
+	if filename.Exists(filepath.Join(dir, manifestFile)) {
 		return made, problem.Refuse(problem.New("source-exists", "%s already has a %s", dir, manifestFile).
 			WithFix("edit it, then run `trellis release check` on the folder"))
 	}
@@ -86,7 +86,7 @@ func Init(ctx context.Context, dir string, opts InitOptions) (made Started, err 
 	}
 	var b disk.Batch
 	for _, s := range starters {
-		if exists(filepath.Join(dir, s.part)) {
+		if filename.Exists(filepath.Join(dir, s.part)) {
 			continue
 		}
 		if made.Files = append(made.Files, s.part+s.rest); opts.DryRun {

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -125,7 +126,7 @@ func commit(b *disk.Batch, moves []move) error {
 	}
 	reversible := true
 	for i, m := range moves {
-		replaces := exists(m.to)
+		replaces := filename.Exists(m.to)
 		if err := b.Rename(m.from, m.to); err != nil {
 			for j := i - 1; j >= 0 && reversible; j-- {
 				_ = b.Rename(moves[j].to, moves[j].from) // at worst a tree with no name stays, for gc

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/testenv"
 )
@@ -61,8 +62,8 @@ func TestGitGivesTheFoldersDigest(t *testing.T) {
 	s := newStore(t)
 	repo.git("tag", "-a", "-m", "One", "v1.2.0")
 	r := mustFetch(t, s, repo.url)
-	if r.Digest != mustFetch(t, s, repo.dir).Digest || r.String() != "team@1.2.0" || r.Source != repo.url+"#v1.2.0" || exists(s.home) {
-		t.Errorf("got %s, %s, from %s; the home exists: %v", r, r.Digest, r.Source, exists(s.home))
+	if r.Digest != mustFetch(t, s, repo.dir).Digest || r.String() != "team@1.2.0" || r.Source != repo.url+"#v1.2.0" || filename.Exists(s.home) {
+		t.Errorf("got %s, %s, from %s; the home exists: %v", r, r.Digest, r.Source, filename.Exists(s.home))
 	}
 	must(t, s.Install(t.Context(), r))
 	repo.commit(layout{"instructions.md": "Other.\n"})

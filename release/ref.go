@@ -116,15 +116,10 @@ func parsePath(text, dir string) (ref, error) {
 		return ref{}, err
 	case !info.IsDir():
 		return ref{kind: archiveRef, place: path}, nil
-	case exists(filepath.Join(path, "HEAD")) && exists(filepath.Join(path, "objects")):
+	case filename.Exists(filepath.Join(path, "HEAD")) && filename.Exists(filepath.Join(path, "objects")):
 		return ref{kind: gitRef, place: path}, nil
 	}
 	return ref{kind: folderRef, place: path}, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func parseURL(text string) (ref, error) {

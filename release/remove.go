@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -116,7 +117,7 @@ func (s Store) Collect(ctx context.Context, opts RemoveOptions) ([]Removed, erro
 
 // remove lets decide fill in a removal, and carries it out with the store to itself.
 func (s Store) remove(ctx context.Context, opts RemoveOptions, decide func(*removal) error) (_ []Removed, err error) {
-	writes := !opts.DryRun && exists(s.path())
+	writes := !opts.DryRun && filename.Exists(s.path())
 	if writes {
 		lock, err := disk.Acquire(ctx, s.lockPath("store"), lockPatience)
 		if err != nil {
@@ -153,7 +154,7 @@ func (plan *removal) drop(s Store, chosen func(Removed) bool) {
 		for _, l := range h.Labels {
 			r := Removed{h.name, l.Version, l.Digest}
 			if !l.Removed && chosen(r) {
-				if l.Removed = true; exists(s.entry(l.Digest)) {
+				if l.Removed = true; filename.Exists(s.entry(l.Digest)) {
 					plan.removed = append(plan.removed, r)
 				}
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -46,8 +47,8 @@ func TestRemove(t *testing.T) {
 	}
 	_, err = s.Remove(ctx, []string{"alias"}, opts)
 	must(t, err)
-	if got := listed(t, s); got != used.String() || exists(old.Dir) {
-		t.Errorf("left %s; the tree exists: %v", got, exists(old.Dir))
+	if got := listed(t, s); got != used.String() || filename.Exists(old.Dir) {
+		t.Errorf("left %s; the tree exists: %v", got, filename.Exists(old.Dir))
 	}
 }
 
@@ -70,7 +71,7 @@ func TestCollect(t *testing.T) {
 	must(t, err)
 	brief, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
 	defer cancel()
-	if _, err := s.Collect(brief, opts); !problem.Has(err, "locked") || !exists(unused.Dir) {
+	if _, err := s.Collect(brief, opts); !problem.Has(err, "locked") || !filename.Exists(unused.Dir) {
 		t.Errorf("Collect of a held store = %v", err)
 	}
 	unhold()
@@ -79,7 +80,7 @@ func TestCollect(t *testing.T) {
 	if diff := cmp.Diff(want, removed); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	if exists(unused.Dir) || exists(nameless.Dir) || listed(t, s) != used.String() || len(s.Verify(used.Digest)) > 0 {
+	if filename.Exists(unused.Dir) || filename.Exists(nameless.Dir) || listed(t, s) != used.String() || len(s.Verify(used.Digest)) > 0 {
 		t.Errorf("left %v", state(t, s.home))
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"example.com/trellis/internal/filename"
 )
 
 // The digest is in people's project files, so no build may compute another.
@@ -68,7 +70,7 @@ func TestCollection(t *testing.T) {
 	}.write(t)
 	mustInstall(t, s, dir)
 	r := mustFetch(t, s, "source-dir")
-	if itemNames(r.Skills) != "a b c" || r.Skills[0].Path != "skills/a" || len(r.Commands) > 0 || exists(filepath.Join(r.Dir, "CLAUDE.md")) {
+	if itemNames(r.Skills) != "a b c" || r.Skills[0].Path != "skills/a" || len(r.Commands) > 0 || filename.Exists(filepath.Join(r.Dir, "CLAUDE.md")) {
 		t.Errorf("got %+v", r)
 	}
 	if want := "skill-duplicate plugins/p/skills/a, skill-file-case plugins/p/skills/c/skill.md, frontmatter-invalid skills/bad/SKILL.md"; codes(r.Warnings) != want {

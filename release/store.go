@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -139,7 +140,7 @@ func (s Store) write(ctx context.Context, change func(b *disk.Batch, work string
 
 // sweep clears what a killed writer left, unless a live one is at work.
 func (s Store) sweep(ctx context.Context) {
-	if !exists(s.path(workDir)) {
+	if !filename.Exists(s.path(workDir)) {
 		return
 	}
 	if lock, err := disk.Acquire(ctx, s.lockPath("store-writer"), time.Millisecond); err == nil {
@@ -174,8 +175,7 @@ func readStored(path string, into stored) error {
 }
 
 func tooNew(version int) problem.Problem {
-	return problem.New("newer-format", "this has format version %d, and this Trellis reads up to %d", version, schemaVersion).
-		WithFix("use a newer Trellis")
+	return problem.NewerFormat("this", version, schemaVersion)
 }
 
 func createStored(b *disk.Batch, path string, value stored) error {

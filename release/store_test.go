@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -32,8 +33,8 @@ func TestFetchLeavesTheHomeAlone(t *testing.T) {
 		t.Errorf("the linked file holds %q", data)
 	}
 	must(t, r.Close())
-	if exists(s.home) || exists(r.Dir) {
-		t.Errorf("home exists: %v; scratch exists: %v", exists(s.home), exists(r.Dir))
+	if filename.Exists(s.home) || filename.Exists(r.Dir) {
+		t.Errorf("home exists: %v; scratch exists: %v", filename.Exists(s.home), filename.Exists(r.Dir))
 	}
 }
 
@@ -121,8 +122,8 @@ func TestInstallSweepsAndMends(t *testing.T) {
 	r := mustInstall(t, s, dir)
 	layout{workDir + "/tree/files/half.md": "x", filepath.Base(s.entry(r.Digest)) + "/index.json": "{"}.writeTo(t, s.path())
 	mustInstall(t, s, dir)
-	if found := s.Verify(r.Digest); len(found) > 0 || exists(s.path(workDir)) {
-		t.Errorf("Verify = %v; the work folder exists: %v", found, exists(s.path(workDir)))
+	if found := s.Verify(r.Digest); len(found) > 0 || filename.Exists(s.path(workDir)) {
+		t.Errorf("Verify = %v; the work folder exists: %v", found, filename.Exists(s.path(workDir)))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/text"
 )
 
 // The exit codes, which scripts depend on.
@@ -73,7 +74,7 @@ func (a *app) exit(err error) int {
 }
 
 func (a *app) printJSON(r problem.Report, fields any) error {
-	object, err := compactJSON(header{
+	object, err := text.JSON(header{
 		SchemaVersion: 1,
 		Valid:         len(r.Problems) == 0,
 		Problems:      append([]problem.Problem{}, r.Problems...),
@@ -82,7 +83,7 @@ func (a *app) printJSON(r problem.Report, fields any) error {
 	if err != nil {
 		return err
 	}
-	own, err := compactJSON(fields)
+	own, err := text.JSON(fields)
 	if err != nil {
 		return err
 	}
@@ -95,13 +96,4 @@ func (a *app) printJSON(r problem.Report, fields any) error {
 	}
 	_, err = out.WriteTo(a.stdout)
 	return err
-}
-
-// compactJSON is json.Marshal without the escapes meant for HTML.
-func compactJSON(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSpace(buf.Bytes()), err
 }

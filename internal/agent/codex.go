@@ -164,6 +164,7 @@ func codexLayout(p *outline, _ Adapter) {
 	p.Behaviour["approval_policy"], p.Behaviour["sandbox_mode"] = permissionsKind, permissionsKind
 	p.Behaviour["shell_environment_policy"], p.Behaviour["developer_instructions"] = environmentKind, "setting"
 	p.code(permissionsKind, "rules")
+	p.code(environmentKind, ".env")
 }
 
 func codexTrial() *Trial {

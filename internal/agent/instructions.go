@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/registry"
 )
@@ -64,7 +65,7 @@ func (r *renderer) renderInstructions() {
 
 // instructionsAt is the surface that shows instructions as a file.
 func (r *renderer) instructionsAt(kind surface.Kind, path, text string) surface.Surface {
-	source := registry.InstructionsFile
+	source := stored.InstructionsFile
 	if text != r.Instructions {
 		source = r.file(source, []byte(text))
 	}
@@ -76,6 +77,7 @@ func (r *renderer) instructionsIn(name, text string) surface.Surface {
 	lines := strings.Split("<!-- trellis: begin; `trellis detach --user` removes this -->\n"+text+"<!-- trellis: end -->", "\n")
 	return surface.Surface{
 		Kind: surface.Block, Path: r.path(name), Item: surface.Instructions, Entries: []surface.Entry{{Lines: lines}},
+		Optional: true, // if the file is a link or is tracked, the session-start hook gives the text
 	}
 }
 
@@ -85,11 +87,11 @@ func (r *renderer) instructionsIn(name, text string) surface.Surface {
 func (a Adapter) OwedInstructions(c Call, home registry.Home, repo git.Repo, g *registry.Generation) string {
 	user, _ := home.CurrentUser() // `status --user` reports damage
 	personal, project := a.routesIn(user), a.routesIn(g)
-	if personal.Surfaced != nil && !registry.Delivered(git.Repo{GitDir: home.UserDir()}, a.Name, surface.Instructions) {
+	if personal.Surfaced != nil && !stored.Delivered(git.Repo{GitDir: home.UserDir()}, a.Name, surface.Instructions) {
 		personal = personal.byHook()
 	}
 	lost := c.Event.Source == "subagent" && a.inherits != nil && !a.inherits(c.agentType)
-	if project.Surfaced != nil && (lost || !registry.Delivered(repo, a.Name, surface.Instructions)) {
+	if project.Surfaced != nil && (lost || !stored.Delivered(repo, a.Name, surface.Instructions)) {
 		project = project.byHook()
 	}
 	given := routes{Surfaced: append(personal.Surfaced, project.Surfaced...)}

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"path"
@@ -10,6 +9,7 @@ import (
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
 )
 
@@ -164,14 +164,5 @@ func (r *renderer) check(data []byte, err error) []byte {
 	return data
 }
 
-// encode is JSON without the escapes meant for HTML, which would make a shell
-// command hard to review. It is given only values that JSON can hold.
-func encode(v any) json.RawMessage {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		panic(err)
-	}
-	return bytes.TrimSpace(buf.Bytes())
-}
+// encode is short, since adapters do little else.
+func encode(v any) json.RawMessage { return text.MustJSON(v) }

@@ -15,7 +15,7 @@ import (
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/catalog"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // DefaultTerm is how long a lease outlives the last sign of its session.
@@ -24,8 +24,8 @@ const DefaultTerm = 8 * time.Hour
 // A Result is what was borrowed or given back.
 type Result struct {
 	*attach.Result
-	Session string              `json:"session,omitempty"`
-	Added   []registry.Borrowed `json:"added,omitempty"`
+	Session string            `json:"session,omitempty"`
+	Added   []stored.Borrowed `json:"added,omitempty"`
 	// Instructions is the text of those that were leased. No file holds it, so the
 	// session that asked reads it here.
 	Instructions string `json:"instructions,omitempty"`
@@ -95,6 +95,6 @@ func place(ctx context.Context, scope attach.Scope, v *catalog.View, entries []c
 }
 
 func instructionsIn(dir string) string {
-	data, _ := os.ReadFile(filepath.Join(dir, registry.InstructionsFile)) // a lease ends with its files
+	data, _ := os.ReadFile(filepath.Join(dir, stored.InstructionsFile)) // a lease ends with its files
 	return string(data)
 }

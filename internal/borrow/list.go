@@ -13,6 +13,7 @@ import (
 	"example.com/trellis/internal/catalog"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
@@ -55,22 +56,22 @@ func List(home registry.Home, repo git.Repo, lender string) (_ []Placement, err 
 	if err != nil {
 		return nil, err
 	}
-	record, err := registry.ReadWorktree(repo.GitDir)
+	record, err := stored.ReadWorktree(repo.GitDir)
 	if err != nil {
 		return nil, err
 	}
-	record = cmp.Or(record, &registry.Worktree{})
+	record = cmp.Or(record, &stored.Worktree{})
 	byName, store := map[string]*Placement{}, release.Open(string(home))
-	skills, _ := os.ReadDir(filepath.Join(g.Dir, registry.SkillsFolder)) // absent if it would be empty
+	skills, _ := os.ReadDir(filepath.Join(g.Dir, stored.SkillsFolder)) // absent if it would be empty
 	for _, e := range skills {
-		target, _ := os.Readlink(filepath.Join(g.Dir, registry.SkillsFolder, e.Name()))
+		target, _ := os.Readlink(filepath.Join(g.Dir, stored.SkillsFolder, e.Name()))
 		for _, pin := range g.Releases {
 			if strings.HasPrefix(target, store.TreeDir(pin.Digest)) {
 				byName[e.Name()] = &Placement{Name: e.Name(), Kind: catalog.Skill, From: pin.String()}
 			}
 		}
 	}
-	borrowed := func(b registry.Borrowed) *Placement {
+	borrowed := func(b stored.Borrowed) *Placement {
 		return &Placement{Name: b.Name, Kind: b.Kind, From: b.Catalog, Revision: b.Revision}
 	}
 	for _, b := range g.Borrowed {

@@ -15,6 +15,7 @@ import (
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
@@ -76,7 +77,7 @@ func AtStart(ctx context.Context, s Session) (n News) {
 	return n
 }
 
-func (s Session) leaseEnvironment(ctx context.Context, held []registry.Lease, n *News) error {
+func (s Session) leaseEnvironment(ctx context.Context, held []stored.Lease, n *News) error {
 	named := s.Generation.Catalog
 	c, err := catalog.Open(s.Home, named.URL, catalog.Options{Unattended: true})
 	if err != nil {
@@ -87,7 +88,7 @@ func (s Session) leaseEnvironment(ctx context.Context, held []registry.Lease, n 
 		return err
 	}
 	entries := slices.DeleteFunc(v.Search("", named.Environment), func(e catalog.Entry) bool {
-		return e.Disabled || slices.ContainsFunc(held, func(l registry.Lease) bool { return l.Name == e.Name })
+		return e.Disabled || slices.ContainsFunc(held, func(l stored.Lease) bool { return l.Name == e.Name })
 	})
 	if room := max(0, maxAtStart-len(held)); len(entries) > room {
 		// Those that name the environment come before those that suit any.
@@ -117,7 +118,7 @@ func AtEnd(ctx context.Context, s Session) (n News) {
 	r, err := attach.EndSession(ctx, s.scope(), s.Event.Session, attach.Control{})
 	if err == nil {
 		n.Problems = r.Limitations
-	} else if len(registry.Leases(s.Repo.CommonDir)) > 0 { // else read-only state has cost nothing
+	} else if len(stored.Leases(s.Repo.CommonDir)) > 0 { // else read-only state has cost nothing
 		n.note(err)
 	}
 	return n

@@ -25,6 +25,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
@@ -84,7 +85,7 @@ func Open(home registry.Home, url string, opts Options) (_ *Catalog, err error) 
 				At(p.Path).WithFix("use another catalog, or ask whoever keeps this policy to change it"))
 		}
 	}
-	c.dir = home.Path(registry.CatalogsFolder, fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.URL))))
+	c.dir = home.Path(stored.CatalogsFolder, fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.URL))))
 	if opts.DryRun {
 		if err := c.moveToScratch(); err != nil {
 			c.Close()

@@ -9,7 +9,7 @@ import (
 
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/skill"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // schemaVersion is the format of every file that this package writes.
@@ -24,8 +24,8 @@ const (
 
 // The kinds of entry.
 const (
-	Skill        = registry.BorrowedSkill
-	Instructions = registry.BorrowedInstructions
+	Skill        = stored.BorrowedSkill
+	Instructions = stored.BorrowedInstructions
 )
 
 // A Manifest is a catalog's own rules. Its keepers edit it with git.
@@ -88,4 +88,4 @@ func ParseName(text string) (name string, revision int, err error) {
 }
 
 // validName admits the names of skills that are the same on every disk.
-func validName(name string) bool { return registry.ValidBorrowedName(name) && skill.ValidName(name) }
+func validName(name string) bool { return stored.ValidBorrowedName(name) && skill.ValidName(name) }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/release"
 )
 
@@ -71,8 +71,8 @@ func (v *View) Files(ctx context.Context, e Entry) (files []File, err error) {
 }
 
 // Borrowed is how a pin or a lease records the revision.
-func (v *View) Borrowed(e Entry) registry.Borrowed {
-	return registry.Borrowed{
+func (v *View) Borrowed(e Entry) stored.Borrowed {
+	return stored.Borrowed{
 		Name: e.Name, Revision: e.Revision, Kind: e.Kind, Digest: e.Digest,
 		Catalog: v.catalog.URL, Source: fmt.Sprintf("%s#%s:%s", v.catalog.place, v.Commit, e.folder()),
 	}

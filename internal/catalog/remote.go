@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/trellis/internal/disk"
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
@@ -42,7 +43,7 @@ func (c *Catalog) lock(ctx context.Context) (*disk.Lock, error) {
 	}
 	// `git init` would heed the person's templates and default formats.
 	err = errors.Join(os.MkdirAll(filepath.Join(c.dir, "objects"), 0o700), os.MkdirAll(filepath.Join(c.dir, "refs"), 0o700))
-	if head := filepath.Join(c.dir, "HEAD"); err == nil && !exists(head) {
+	if head := filepath.Join(c.dir, "HEAD"); err == nil && !filename.Exists(head) {
 		err = disk.WriteFile(head, []byte("ref: refs/heads/main\n"), 0o600)
 	}
 	if err != nil {
@@ -53,11 +54,6 @@ func (c *Catalog) lock(ctx context.Context) (*disk.Lock, error) {
 		_ = os.Remove(filepath.Join(c.dir, ref+".lock")) // only a killed git leaves one
 	}
 	return lock, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // talk runs a git command that may use the network.

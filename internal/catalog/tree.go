@@ -146,8 +146,7 @@ func decodeEntry(at Entry, data []byte) (Entry, error) {
 	e.Name, e.Revision, e.Disabled = at.Name, at.Revision, at.Disabled
 	switch {
 	case stored.SchemaVersion > schemaVersion:
-		return e, problem.Refuse(problem.New("newer-format", "%s has format version %d, and this Trellis reads version %d", e, stored.SchemaVersion, schemaVersion).
-			At(e.folder() + ".json").WithFix("use a newer Trellis"))
+		return e, problem.Refuse(problem.NewerFormat(e.String(), stored.SchemaVersion, schemaVersion).At(e.folder() + ".json"))
 	case err != nil:
 		return e, e.damaged("its description cannot be read: " + err.Error())
 	case !validName(e.Name):

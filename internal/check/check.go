@@ -13,6 +13,7 @@ import (
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -78,7 +79,7 @@ func Events(g *registry.Generation) []event.Kind {
 }
 
 // resolve returns what runs for c, and whether c is built in.
-func resolve(c registry.Check) (Builtin, bool) {
+func resolve(c stored.Check) (Builtin, bool) {
 	for _, b := range builtins() {
 		if b.Name == c.Name {
 			return b, true

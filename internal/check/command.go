@@ -20,7 +20,7 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
 	"example.com/trellis/internal/secret"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 const (
@@ -43,7 +43,7 @@ func Command(setting json.RawMessage) (command string) {
 	return command
 }
 
-func commandCheck(c registry.Check) Builtin {
+func commandCheck(c stored.Check) Builtin {
 	var on []event.Kind
 	_ = json.Unmarshal(members(c.Options)["on"], &on)
 	return typed[commandOptions]{
@@ -95,7 +95,7 @@ func matchesAny(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
 }
 
-func (o commandOptions) run(ctx context.Context, in *Input, c registry.Check) (event.Verdict, error) {
+func (o commandOptions) run(ctx context.Context, in *Input, c stored.Check) (event.Verdict, error) {
 	if in.Event.Failed {
 		return event.Verdict{}, nil
 	}

@@ -14,7 +14,7 @@ import (
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // A typed is a [Builtin] whose options are the JSON fields of the struct O.
@@ -147,7 +147,7 @@ func Validate(name string, setting json.RawMessage) error {
 	if off(setting) {
 		return nil
 	}
-	b, builtin := resolve(registry.Check{Name: name})
+	b, builtin := resolve(stored.Check{Name: name})
 	_, options, err := split(setting)
 	switch object := members(options); {
 	case err != nil:
@@ -181,7 +181,7 @@ func Weakens(name string, from, to json.RawMessage) bool {
 	if errOld != nil || errNow != nil || warns && !warned {
 		return true
 	}
-	b, _ := resolve(registry.Check{Name: name})
+	b, _ := resolve(stored.Check{Name: name})
 	return b.Weakens != nil && b.Weakens(old, now)
 }
 

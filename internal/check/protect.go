@@ -6,7 +6,7 @@ import (
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/guard"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 const protectName = "protect"
@@ -26,7 +26,7 @@ func protectCheck() Builtin {
 func protectFiles(_ context.Context, in *Input, o guard.Protection) (v event.Verdict, _ error) {
 	if in.Event.Kind == event.BeforeShell {
 		// What the guard has blocked already is not said twice.
-		guarded := slices.ContainsFunc(in.Generation.Checks, func(c registry.Check) bool {
+		guarded := slices.ContainsFunc(in.Generation.Checks, func(c stored.Check) bool {
 			warn, _, _ := split(c.Options)
 			return c.Name == guardName && !warn && !in.skips(c)
 		})

@@ -11,6 +11,7 @@ import (
 
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/testenv"
 	"example.com/trellis/registry"
 )
@@ -85,7 +86,7 @@ func (s sandbox) commit(pairs ...string) (id string) {
 func turnOn(pairs ...string) *registry.Generation {
 	g := &registry.Generation{}
 	for pair := range slices.Chunk(pairs, 2) {
-		g.Checks = append(g.Checks, registry.Check{Name: pair[0], Options: json.RawMessage(pair[1])})
+		g.Checks = append(g.Checks, stored.Check{Name: pair[0], Options: json.RawMessage(pair[1])})
 	}
 	return g
 }

@@ -15,7 +15,7 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/process"
 	"example.com/trellis/internal/secret"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // The time limits of one built-in check. An agent lets the action through when
@@ -49,19 +49,19 @@ func Run(ctx context.Context, in *Input) event.Verdict {
 	return verdict
 }
 
-func inOrder(checks []registry.Check) []registry.Check {
+func inOrder(checks []stored.Check) []stored.Check {
 	names := Names()
-	rank := func(c registry.Check) int {
+	rank := func(c stored.Check) int {
 		if i := slices.Index(names, c.Name); i >= 0 {
 			return i
 		}
 		return len(names)
 	}
-	return slices.SortedStableFunc(slices.Values(checks), func(a, b registry.Check) int { return rank(a) - rank(b) })
+	return slices.SortedStableFunc(slices.Values(checks), func(a, b stored.Check) int { return rank(a) - rank(b) })
 }
 
 // runOne returns one check's verdict, which already accounts for the error.
-func (in *Input) runOne(ctx context.Context, c registry.Check, b Builtin) (v event.Verdict, err error) {
+func (in *Input) runOne(ctx context.Context, c stored.Check, b Builtin) (v event.Verdict, err error) {
 	defer func() {
 		for i := range v.Findings {
 			v.Findings[i].Check = c.Name
@@ -101,7 +101,7 @@ func (in *Input) runOne(ctx context.Context, c registry.Check, b Builtin) (v eve
 	return v, err
 }
 
-func (in *Input) skips(c registry.Check) bool {
+func (in *Input) skips(c stored.Check) bool {
 	return c.RequiredBy == "" && slices.Contains(in.Skip, c.Name)
 }
 
@@ -174,7 +174,7 @@ func (in *Input) contain(ctx context.Context, b Builtin, options json.RawMessage
 }
 
 // failure is the verdict of a check that could not tell.
-func (in *Input) failure(c registry.Check, err error) event.Verdict {
+func (in *Input) failure(c stored.Check, err error) event.Verdict {
 	p := problem.New("check-failed", "%s could not finish: %s", c.Name, secret.Mask(err.Error()))
 	switch {
 	case c.RequiredBy != "":

@@ -13,6 +13,7 @@ import (
 
 	"example.com/trellis/internal/audit"
 	"example.com/trellis/internal/event"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -30,7 +31,7 @@ func TestACheckThatCannotTellHasNotPassed(t *testing.T) {
 			}}
 			for _, kind := range event.Kinds() {
 				in := &Input{Event: event.Event{Kind: kind}}
-				v, _ := in.runOne(t.Context(), registry.Check{Name: "c"}, b)
+				v, _ := in.runOne(t.Context(), stored.Check{Name: "c"}, b)
 				blocks := kind != event.Stop && kind != event.SessionStart && kind != event.SessionEnd
 				if len(v.Findings) != 1 || v.Blocked() != blocks || v.Findings[0].Fix == "" ||
 					!strings.Contains(v.Findings[0].Message, want) || strings.Contains(v.Findings[0].Message, sampleToken) {

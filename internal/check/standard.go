@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/trellis/internal/config"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/payload"
 	"example.com/trellis/registry"
 )
@@ -26,7 +27,7 @@ func Standard(policies []config.Policy) (*registry.Generation, error) {
 	}
 	g := &registry.Generation{}
 	for _, name := range Names() {
-		c := registry.Check{Name: name, Options: manifest.Checks[name]}
+		c := stored.Check{Name: name, Options: manifest.Checks[name]}
 		if i := slices.IndexFunc(policies, func(p config.Policy) bool { return slices.Contains(p.Require.Checks, name) }); i >= 0 {
 			c.RequiredBy = policies[i].Path
 		}

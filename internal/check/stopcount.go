@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"example.com/trellis/internal/event"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 const defaultStopBlocks = 3
@@ -18,7 +18,7 @@ const defaultStopBlocks = 3
 // giving up did, two checks could take turns at blocking for ever.
 func (in *Input) countStop(check string, v event.Verdict) event.Verdict {
 	key := sha256.Sum256([]byte(in.Event.Agent + "\x00" + in.Event.Session + "\x00" + check))
-	tally := filepath.Join(registry.StateDir(in.Repo.GitDir), "sessions", "stops", fmt.Sprintf("%x", key[:12]))
+	tally := filepath.Join(stored.StateDir(in.Repo.GitDir), "sessions", "stops", fmt.Sprintf("%x", key[:12]))
 	if !v.Blocked() {
 		_ = os.Remove(tally)
 		return v

@@ -12,13 +12,14 @@ import (
 	"example.com/trellis/internal/schema"
 	"example.com/trellis/internal/settings"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
 )
 
 // Save returns a project file that says f. It changes in existing, which may be
 // nil, only what differs, so comments, order and unknown keys stay.
 func Save(existing []byte, f File) ([]byte, error) {
 	f.SchemaVersion = schema.Version
-	want, err := marshal(f)
+	want, err := text.JSON(f)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,7 @@ func Save(existing []byte, f File) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if have, err = marshal(old); err != nil {
+		if have, err = text.JSON(old); err != nil {
 			return nil, err
 		}
 	}
@@ -44,15 +45,6 @@ func Save(existing []byte, f File) ([]byte, error) {
 		return nil, err
 	}
 	return doc, nil
-}
-
-// marshal leaves "&&" in a command as people write it.
-func marshal(v any) (json.RawMessage, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSpace(b.Bytes()), err
 }
 
 // change edits doc, which says have, to say want. Those two hold only known
@@ -121,7 +113,7 @@ func (p *patch) list(key []string, have, want json.RawMessage) {
 		}
 	}
 	rewritten := surface.Entry{Key: key}
-	rewritten.Value, _ = marshal(values) // each of them is JSON already
+	rewritten.Value, _ = text.JSON(values) // each of them is JSON already
 	trial, _ := settings.Edit(surface.JSON, p.doc, p.doc, remove, put)
 	if found, err := settings.Find(surface.JSON, trial, []surface.Entry{rewritten}); err != nil || found[0].Presence != settings.Same {
 		remove, put = nil, []surface.Entry{rewritten}

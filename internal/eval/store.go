@@ -64,8 +64,7 @@ func ReadReport(path string) (Report, error) {
 // not the summary.
 func ParseReport(path string, data []byte) (r Report, err error) {
 	if err = json.Unmarshal(data, &r); r.SchemaVersion > schemaVersion {
-		return Report{}, problem.Refuse(problem.New("newer-format", "this has format version %d, and this Trellis reads up to %d", r.SchemaVersion, schemaVersion).
-			At(path).WithFix("use a newer Trellis"))
+		return Report{}, problem.Refuse(problem.NewerFormat("this", r.SchemaVersion, schemaVersion).At(path))
 	} else if err == nil {
 		err = r.validate()
 	}

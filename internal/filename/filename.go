@@ -88,3 +88,9 @@ func Resolve(name string) string {
 	}
 	return filepath.Join(Resolve(filepath.Dir(name)), filepath.Base(name))
 }
+
+// Exists reports whether anything is at a path, be it a link that leads nowhere.
+func Exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}

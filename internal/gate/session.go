@@ -12,7 +12,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 const (
@@ -46,7 +46,7 @@ type session struct {
 // loadSession returns the event's session. One that is damaged starts afresh.
 func loadSession(repo git.Repo, e event.Event) *session {
 	name := fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(e.Agent+"\x00"+e.Session)))
-	s := &session{path: filepath.Join(registry.StateDir(repo.GitDir), "sessions", name)}
+	s := &session{path: filepath.Join(stored.StateDir(repo.GitDir), "sessions", name)}
 	if data, err := os.ReadFile(s.path); err == nil && json.Unmarshal(data, s) != nil {
 		return &session{SchemaVersion: s.SchemaVersion, path: s.path}
 	}

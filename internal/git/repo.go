@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -121,11 +122,11 @@ func RealPath(path string) (string, error) {
 }
 
 func isGitDir(dir string) bool {
-	if !exists(filepath.Join(dir, "HEAD")) {
+	if !filename.Exists(filepath.Join(dir, "HEAD")) {
 		return false
 	}
-	return exists(filepath.Join(dir, "commondir")) ||
-		exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
+	return filename.Exists(filepath.Join(dir, "commondir")) ||
+		filename.Exists(filepath.Join(dir, "objects")) && filename.Exists(filepath.Join(dir, "refs"))
 }
 
 func commonDir(gitDir string) string {
@@ -148,11 +149,6 @@ func resolve(base, path string) string {
 func readLine(path string) string {
 	data, _ := os.ReadFile(path)
 	return strings.TrimRight(string(data), "\r\n")
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Worktree is Find for a command that needs checked-out files.

@@ -10,7 +10,7 @@ import (
 
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/shell"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // What holds secrets, by a file's name and by its whole path. A folder that
@@ -38,7 +38,7 @@ func (j *judge) secret(t target) bool {
 	if t.spelled == "" || j.listed(j.protect.Public, target{spelled: t.real, real: t.real}) {
 		return false
 	}
-	if j.Home != "" && within(t.real, j.resolve(j.Home.Path(registry.GrantsFolder), true)) {
+	if j.Home != "" && within(t.real, j.resolve(j.Home.Path(stored.GrantsFolder), true)) {
 		return true
 	}
 	return j.listed(j.protect.Secrets, t) || j.secretName(t, t.real) || t.spelled != t.real && !t.glob && j.secretName(t, t.spelled)
@@ -138,7 +138,7 @@ func (j *judge) ours(t target, whole bool) bool {
 	if j.owned == nil {
 		r := j.Repo
 		j.owned = []string{
-			registry.StateDir(r.CommonDir), registry.StateDir(r.GitDir), r.CommonDir + "/hooks",
+			stored.StateDir(r.CommonDir), stored.StateDir(r.GitDir), r.CommonDir + "/hooks",
 			r.CommonDir + "/config", r.GitDir + "/config.worktree", j.excludeFile(), "/etc/trellis",
 		}
 		config := j.Getenv("XDG_CONFIG_HOME")
@@ -150,10 +150,10 @@ func (j *judge) ours(t target, whole bool) bool {
 				j.owned = append(j.owned, j.resolve(name, true))
 			}
 		}
-		for _, name := range registry.OwnedPaths(r) {
+		for _, name := range stored.OwnedPaths(r) {
 			j.owned = append(j.owned, r.Root+"/"+name)
 		}
-		for _, name := range registry.OwnedPaths(git.Repo{GitDir: j.Home.UserDir()}) {
+		for _, name := range stored.OwnedPaths(git.Repo{GitDir: j.Home.UserDir()}) {
 			j.owned = append(j.owned, j.resolve("/"+name, false))
 		}
 	}

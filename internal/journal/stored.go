@@ -96,8 +96,7 @@ func Read(dir string) (*Journal, error) {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return j, nil
 	case file.SchemaVersion > schemaVersion:
-		return nil, problem.Unable(problem.New("newer-format", "the unfinished journal has format version %d, and this Trellis reads version %d",
-			file.SchemaVersion, schemaVersion).WithFix("use the newer Trellis that wrote it"))
+		return nil, problem.Unable(problem.NewerFormat("the unfinished journal", file.SchemaVersion, schemaVersion))
 	}
 
 	sound := err == nil

@@ -104,8 +104,7 @@ func readSecrets(path string) (Secrets, map[string]json.RawMessage, error) {
 	}
 	err = cmp.Or(json.Unmarshal(data, &members), json.Unmarshal(data, &file))
 	if file.SchemaVersion > secretsVersion {
-		return nil, nil, problem.Unable(problem.New("newer-format", "has schema_version %d, and this Trellis reads %d",
-			file.SchemaVersion, secretsVersion).At(path).WithFix("use a newer Trellis"))
+		return nil, nil, problem.Unable(problem.NewerFormat("this", file.SchemaVersion, secretsVersion).At(path))
 	}
 	if err != nil || file.SchemaVersion == 0 {
 		// The decoder's own words could quote part of a secret.

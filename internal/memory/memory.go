@@ -20,6 +20,7 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/rank"
 	"example.com/trellis/internal/skill"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
 )
@@ -80,14 +81,14 @@ func (s Store) folders(scope Scope) (dirs []string) {
 	switch {
 	case scope == Release:
 		for _, g := range s.Generations {
-			dirs = append(dirs, filepath.Join(g.Dir, registry.MemoryFolder))
+			dirs = append(dirs, filepath.Join(g.Dir, stored.MemoryFolder))
 		}
 	case scope == User:
 		dirs = append(dirs, s.Home.Path("memory"))
 	case scope == Project && s.Repo.Root != "":
 		dirs = append(dirs, filepath.Join(s.Repo.Root, ProjectFolder))
 	case scope == Local && s.Repo.CommonDir != "":
-		dirs = append(dirs, filepath.Join(registry.StateDir(s.Repo.CommonDir), "memory"))
+		dirs = append(dirs, filepath.Join(stored.StateDir(s.Repo.CommonDir), "memory"))
 	}
 	return dirs
 }

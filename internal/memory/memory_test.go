@@ -11,6 +11,7 @@ import (
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -19,7 +20,7 @@ func newStore(t *testing.T, files map[string]string) Store {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	files["app/.git/trellis/id"] = registry.NewID() + "\n"
+	files["app/.git/trellis/id"] = stored.NewID() + "\n"
 	for name, text := range files {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))

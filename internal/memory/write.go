@@ -13,7 +13,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // MaxNote is the size in bytes to which a write may bring a note.
@@ -107,7 +107,7 @@ func (s Store) target(e Edit) (string, error) {
 		return "", problem.Refuse(problem.New("memory-name-invalid", "%q cannot be the name of a note", e.Name).
 			WithFix("use a short name with no slash and no leading dot, such as deploy-steps"))
 	case e.Scope == Local:
-		if id, _ := registry.ReadID(s.Repo.CommonDir); id == "" {
+		if id, _ := stored.ReadID(s.Repo.CommonDir); id == "" {
 			return "", problem.Refuse(problem.New("not-attached", "local memory belongs to a group, and this one is not attached").
 				WithFix("run `trellis attach`, or write to project or user"))
 		}

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/text"
-	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
 
@@ -40,16 +40,15 @@ func parseLedger(path string, data []byte) (l ledger, err error) {
 		err = json.Unmarshal([]byte(text.Decode(data)), &l)
 	}
 	switch {
-	case l.SchemaVersion > registry.SchemaVersion:
-		return l, problem.Unable(problem.New("newer-format", "this has format version %d, and this Trellis reads version %d",
-			l.SchemaVersion, registry.SchemaVersion).At(path).WithFix("use the newer Trellis that wrote it"))
+	case l.SchemaVersion > stored.SchemaVersion:
+		return l, problem.Unable(problem.NewerFormat("this", l.SchemaVersion, stored.SchemaVersion).At(path))
 	case err != nil:
 		return l, problem.Unable(problem.New("record-damaged", "the record of earlier imports is damaged: %v", err).At(path).
 			WithFix("remove it; what is in the source then counts as your own"))
 	case l.Imported == nil:
 		l.Imported = map[string]map[string]stamp{}
 	}
-	l.SchemaVersion = registry.SchemaVersion
+	l.SchemaVersion = stored.SchemaVersion
 	return l, nil
 }
 
@@ -57,9 +56,9 @@ func parseLedger(path string, data []byte) (l ledger, err error) {
 func (l ledger) over(old []byte) []byte {
 	fields := map[string]json.RawMessage{}
 	_ = json.Unmarshal([]byte(text.Decode(old)), &fields) // it has been read, or is absent
-	_ = json.Unmarshal(encode(l), &fields)
+	_ = json.Unmarshal(text.MustJSON(l), &fields)
 	var out bytes.Buffer
-	_ = json.Indent(&out, encode(fields), "", " ")
+	_ = json.Indent(&out, text.MustJSON(fields), "", " ")
 	return append(out.Bytes(), '\n')
 }
 
@@ -74,13 +73,4 @@ func earlierSource(store release.Store) string {
 		}
 	}
 	return ""
-}
-
-// encode is JSON with "&&" as people write it. It is given only what JSON holds.
-func encode[T any](v T) json.RawMessage {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v)
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -13,6 +13,7 @@ import (
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/settings"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/internal/text"
 	"example.com/trellis/registry"
@@ -21,7 +22,7 @@ import (
 // The files of a source that hold many items each.
 const (
 	manifestFile     = "release.json"
-	instructionsFile = registry.InstructionsFile
+	instructionsFile = stored.InstructionsFile
 )
 
 // A source is a folder of policy, as it will be once the import is written.

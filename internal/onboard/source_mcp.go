@@ -12,6 +12,7 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/settings"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
 )
 
 // settingKind is one value under "mcp" in the manifest. It is imported as an item
@@ -54,7 +55,7 @@ func (s *source) putServer(item *Item) {
 		return
 	}
 	s.servers[item.Name] = item.server.Definition
-	s.edit(mcp.File, key, encode(item.server.Definition))
+	s.edit(mcp.File, key, text.MustJSON(item.server.Definition))
 }
 
 // keepSecrets moves a server's credentials to the secrets file. One that is there
@@ -84,7 +85,7 @@ func (s *source) takeSettings(items []*Item, chosen mcp.Settings) {
 			brought.Servers[item.Name] = item.server.Settings
 		}
 	}
-	s.settleSettings([]string{"mcp"}, encode(chosen.Over(brought)))
+	s.settleSettings([]string{"mcp"}, text.MustJSON(chosen.Over(brought)))
 }
 
 func (s *source) settleSettings(key []string, value json.RawMessage) {
@@ -103,5 +104,5 @@ func (s *source) setting(item *Item) string {
 	if err != nil || found[0].Presence == settings.Absent { // editing it reports a fault
 		return ""
 	}
-	return digestOf(string(encode(found[0].Entry.Value)))
+	return digestOf(string(text.MustJSON(found[0].Entry.Value)))
 }

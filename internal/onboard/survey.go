@@ -19,6 +19,7 @@ import (
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/skill"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
 	"example.com/trellis/registry"
 )
@@ -27,12 +28,12 @@ import (
 type site struct {
 	root string // the worktree, or "" for the home
 	// ours holds what Trellis itself has placed there, by absolute path.
-	ours map[string]registry.Owned
+	ours map[string]stored.Owned
 }
 
 func newSite(home registry.Home, repo git.Repo) (site, error) {
-	s := site{root: repo.Root, ours: map[string]registry.Owned{}}
-	record, err := registry.ReadWorktree(cmp.Or(repo.GitDir, home.UserDir()))
+	s := site{root: repo.Root, ours: map[string]stored.Owned{}}
+	record, err := stored.ReadWorktree(cmp.Or(repo.GitDir, home.UserDir()))
 	if record != nil {
 		for _, o := range record.Owned {
 			s.ours[filepath.Join(cmp.Or(s.root, "/"), o.Path)] = o
@@ -43,7 +44,7 @@ func newSite(home registry.Home, repo git.Repo) (site, error) {
 
 // owned returns what Trellis owns at path, which may pass through a link to the
 // person's home.
-func (s site) owned(path string) registry.Owned {
+func (s site) owned(path string) stored.Owned {
 	if o, ok := s.ours[path]; ok || len(s.ours) == 0 {
 		return o
 	}
@@ -103,7 +104,7 @@ func (v *survey) add(kind, name, path string) *Item {
 // entries lists a folder that need not exist, without litter.
 func (v *survey) entries(kind, dir string) (paths []string) {
 	entries, err := os.ReadDir(dir)
-	if err != nil && exists(dir) {
+	if err != nil && filename.Exists(dir) {
 		v.unreadable(v.add(kind, filepath.Base(dir), dir), dir, err)
 	}
 	for _, e := range entries {
@@ -235,11 +236,6 @@ func dropNamesakes(items []*Item) {
 			item.leaveOut("another, in " + earlier.From + ", has that name too; rename one to import both")
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func isDir(path string) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/settings"
 	"example.com/trellis/internal/skill"
 	"example.com/trellis/internal/surface"
@@ -28,7 +29,7 @@ var (
 
 func (v *survey) findInstructions() {
 	for _, path := range slices.Concat(v.layout.Instructions, v.layout.Private) {
-		if !exists(path) || v.placed(path) {
+		if !filename.Exists(path) || v.placed(path) {
 			continue
 		}
 		name := filepath.Base(path)
@@ -50,7 +51,7 @@ func (v *survey) findInstructions() {
 		}
 	}
 	for _, path := range v.layout.Hidden {
-		if exists(path) && !v.placed(path) {
+		if filename.Exists(path) && !v.placed(path) {
 			v.add(instructionsKind, filepath.Base(path), path).leaveOut("another file keeps the agent from reading it")
 		}
 	}
@@ -88,7 +89,7 @@ func (v *survey) inline(item *Item, dir, body string, depth int) string {
 			}
 		case strings.HasPrefix(start, "```") || strings.HasPrefix(start, "~~~"):
 			fence = strings.TrimSuffix(start, strings.TrimLeft(start, start[:1]))
-		case m != nil && depth < maxImports && exists(importPath(dir, m[1])):
+		case m != nil && depth < maxImports && filename.Exists(importPath(dir, m[1])):
 			path := importPath(dir, m[1])
 			_, imported := split(v.personsOwn(item, path))
 			line = strings.TrimSpace(v.inline(item, filepath.Dir(path), imported, depth+1)) + "\n"

@@ -12,11 +12,12 @@ import (
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/secret"
 	"example.com/trellis/internal/surface"
+	"example.com/trellis/internal/text"
 )
 
 func (v *survey) findServers() {
 	for _, path := range append([]string{v.layout.State}, v.layout.Servers...) {
-		if !exists(path) {
+		if !filename.Exists(path) {
 			continue
 		}
 		doc, err := dialect.Open(path, v.show(path))
@@ -58,14 +59,14 @@ func serverItem(e dialect.Entry, from string) *Item {
 	}
 }
 
-func serverDigest(s mcp.Server) string { return digestOf(string(encode(s))) }
+func serverDigest(s mcp.Server) string { return digestOf(string(text.MustJSON(s))) }
 
 // findBehaviour lists the settings that say what the agent may do and run. They
 // mean something else in each agent, so they stay where they are.
 func (v *survey) findBehaviour() {
 	const reason = "such settings stay with their agent"
 	for _, path := range slices.Concat(v.layout.Settings, v.layout.Servers) {
-		if !exists(path) {
+		if !filename.Exists(path) {
 			continue
 		}
 		doc, err := dialect.Open(path, v.show(path))
@@ -87,7 +88,7 @@ func (v *survey) findBehaviour() {
 			paths = v.entries(v.layout.Code[path], path)
 		}
 		for _, name := range paths {
-			if exists(name) && !v.placed(name) {
+			if filename.Exists(name) && !v.placed(name) {
 				v.add(v.layout.Code[path], filepath.Base(name), name).leaveOut(reason)
 			}
 		}

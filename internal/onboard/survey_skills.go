@@ -37,7 +37,7 @@ func (v *survey) findSkills(dir string, depth int) (found bool) {
 		name, mark := filepath.Base(path), len(v.items)
 		_, err := os.Stat(path)
 		switch {
-		case v.placed(path) || exists(filepath.Join(path, skillFile)):
+		case v.placed(path) || filename.Exists(filepath.Join(path, skillFile)):
 			v.add(skillKind, name, path)
 			found = true
 		case err != nil:

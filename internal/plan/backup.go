@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/registry"
 )
 
 // BackupsDir holds a group's backups, in the common directory, so that they
 // outlast the worktree that they came from.
-const BackupsDir = registry.StateFolder + "/" + registry.BackupsFolder
+const BackupsDir = stored.StateFolder + "/" + stored.BackupsFolder
 
 // Save plans a backup of tree under a name that no other has, and returns it.
 func (p *Planner) Save(from string, tree journal.Tree) string {
@@ -41,7 +41,7 @@ func (p *Planner) countBackups() {
 }
 
 // backup returns what b holds, or nil if somebody has removed it.
-func (s *Site) backup(b registry.Backup) journal.Tree {
+func (s *Site) backup(b stored.Backup) journal.Tree {
 	tree, _ := s.planner.Git.Tree(BackupsDir + "/" + b.Name)
 	return tree
 }
@@ -73,7 +73,7 @@ func (s *Site) take(name string, tree journal.Tree, aside bool) {
 	case ok:
 		s.dropBackup(name) // an older spare of what is being saved now
 	}
-	s.backups[name] = registry.Backup{Path: name, Name: s.planner.Save(name, tree), Aside: aside}
+	s.backups[name] = stored.Backup{Path: name, Name: s.planner.Save(name, tree), Aside: aside}
 }
 
 // setAside backs up what is in w's way at name, to be put back at detach.
@@ -134,7 +134,7 @@ func (s *Site) recall(name string) {
 	}
 }
 
-func (s *Site) restore(b registry.Backup) {
+func (s *Site) restore(b stored.Backup) {
 	s.Draft.MkdirAll(journal.Add, path.Dir(b.Path), 0)
 	s.Draft.Set(journal.Add, b.Path, s.backup(b))
 	s.step(Restore, b.Path)

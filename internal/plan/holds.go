@@ -5,13 +5,13 @@ import (
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/settings"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/registry"
 )
 
 // Holds reports whether a site is still as its record says, so that planning it
 // for the same generation would change nothing. It needs nothing from git.
-func Holds(d *journal.Draft, c registry.Claims) bool {
+func Holds(d *journal.Draft, c stored.Claims) bool {
 	drifted := map[string]bool{}
 	for _, m := range c.Missing {
 		if m.Obstacle != "" && (d.At(m.Obstacle).Type != journal.Absent) != m.Present {
@@ -21,7 +21,7 @@ func Holds(d *journal.Draft, c registry.Claims) bool {
 			drifted[m.Path] = true
 		}
 	}
-	return !slices.ContainsFunc(c.Owned, func(o registry.Owned) bool {
+	return !slices.ContainsFunc(c.Owned, func(o stored.Owned) bool {
 		switch {
 		case drifted[o.Path] || !known(o.Kind):
 			return false

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"example.com/trellis/internal/journal"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/registry"
 )
 
 // place plans a link or a copy.
 func (s *Site) place(w surface.Surface) {
-	want, tree := registry.Owned{Kind: w.Kind, Path: w.Path}, journal.Tree(nil)
+	want, tree := stored.Owned{Kind: w.Kind, Path: w.Path}, journal.Tree(nil)
 	if w.Kind == surface.Link {
 		want.Target = s.planner.LinkTarget(w.Source)
 		tree = journal.One(journal.LinkTo(want.Target))
@@ -71,11 +71,11 @@ func (s *Site) placeDir(w surface.Surface) {
 		s.mkdirs(w.Path)
 		s.step(Add, w.Path)
 	}
-	s.own(registry.Owned{Kind: surface.Dir, Path: w.Path})
+	s.own(stored.Owned{Kind: surface.Dir, Path: w.Path})
 }
 
 // withdraw plans the removal of a link or a copy.
-func (s *Site) withdraw(o registry.Owned) {
+func (s *Site) withdraw(o stored.Owned) {
 	switch {
 	case s.Draft.At(o.Path).Type == journal.Absent:
 	case intact(s.Draft, o):
@@ -120,7 +120,7 @@ func (s *Site) exactCopy(w surface.Surface) bool {
 }
 
 // intact reports whether a link or a copy is as o describes it.
-func intact(d *journal.Draft, o registry.Owned) bool {
+func intact(d *journal.Draft, o stored.Owned) bool {
 	if o.Kind == surface.Link {
 		return d.At(o.Path) == journal.LinkTo(o.Target)
 	}

@@ -12,8 +12,8 @@ import (
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/registry"
 )
 
 // A Planner holds what the sites of one group share.
@@ -28,7 +28,7 @@ type Planner struct {
 	LinkTarget func(source string) string
 	Content    func(source string) (journal.Tree, error)
 
-	Skipped []registry.Skip
+	Skipped []stored.Skip
 	// SetAside replaces what is in the way, and OverwriteDrift what a person has
 	// edited, each after backing it up.
 	SetAside, OverwriteDrift bool
@@ -41,7 +41,7 @@ type Planner struct {
 type Site struct {
 	Draft    *journal.Draft
 	Wanted   []surface.Surface
-	Recorded registry.Claims
+	Recorded stored.Claims
 	Tracked  Tracked
 	// Stashed reports whether a stash holds a path or its parent. It is then left
 	// empty so that the stash can be popped. It may be nil.
@@ -54,8 +54,8 @@ type Site struct {
 	Outcome
 
 	planner *Planner
-	owned   map[string]registry.Owned // recorded, and not yet dealt with
-	backups map[string]registry.Backup
+	owned   map[string]stored.Owned // recorded, and not yet dealt with
+	backups map[string]stored.Backup
 	dirs    map[string]bool
 	spared  map[string]bool // settings files whose spare is up to date
 }
@@ -63,7 +63,7 @@ type Site struct {
 // An Outcome is what planning a site came to.
 type Outcome struct {
 	// Claims is the site's record once the plan has been applied.
-	Claims      registry.Claims
+	Claims      stored.Claims
 	Steps       []Step
 	Conflicts   []Conflict
 	Limitations []problem.Problem
@@ -93,13 +93,13 @@ type Step struct {
 // The rest of the plan stands without it.
 type Conflict struct {
 	problem.Problem
-	Surface registry.Skip
+	Surface stored.Skip
 }
 
 // Plan plans the site's surfaces. [Site.Settle] completes the plan.
 func (p *Planner) Plan(s *Site) {
 	s.planner, s.Outcome, s.spared = p, Outcome{}, map[string]bool{}
-	s.owned, s.backups, s.dirs = map[string]registry.Owned{}, map[string]registry.Backup{}, map[string]bool{}
+	s.owned, s.backups, s.dirs = map[string]stored.Owned{}, map[string]stored.Backup{}, map[string]bool{}
 	for _, b := range s.Recorded.Backups {
 		s.backups[b.Path] = b
 	}
@@ -135,7 +135,7 @@ func (p *Planner) Plan(s *Site) {
 		}
 	}
 	s.noteSpared()
-	slices.SortFunc(s.Claims.Owned, func(a, b registry.Owned) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(s.Claims.Owned, func(a, b stored.Owned) int { return cmp.Compare(a.Path, b.Path) })
 }
 
 func whole(k surface.Kind) bool { return k == surface.Link || k == surface.Copy }
@@ -160,7 +160,7 @@ func (s *Site) route() map[string][]surface.Surface {
 			if !w.Optional {
 				s.limit(trackedPath(w, obstacle))
 			}
-		case slices.Contains(s.planner.Skipped, registry.Skip{Path: w.Path, Item: w.Item}):
+		case slices.Contains(s.planner.Skipped, stored.Skip{Path: w.Path, Item: w.Item}):
 			s.miss(w, "skipped", "")
 			s.limit(skipped(w))
 		case s.yields(first, w):
@@ -206,12 +206,12 @@ func (s *Site) mkdirs(dir string) {
 	}
 }
 
-func (s *Site) own(o registry.Owned)       { s.Claims.Owned = append(s.Claims.Owned, o) }
+func (s *Site) own(o stored.Owned)         { s.Claims.Owned = append(s.Claims.Owned, o) }
 func (s *Site) step(a Action, name string) { s.Steps = append(s.Steps, Step{a, name}) }
 func (s *Site) limit(p problem.Problem)    { s.Limitations = append(s.Limitations, p) }
 
 func (s *Site) miss(w surface.Surface, code, obstacle string) {
-	s.Claims.Missing = append(s.Claims.Missing, registry.Missing{
+	s.Claims.Missing = append(s.Claims.Missing, stored.Missing{
 		Path: w.Path, Code: code, Item: w.Item, Agents: w.Agents,
 		Obstacle: obstacle, Present: obstacle != "" && s.Draft.At(obstacle).Type != journal.Absent,
 	})
@@ -221,13 +221,13 @@ func (s *Site) miss(w surface.Surface, code, obstacle string) {
 func (s *Site) conflict(w surface.Surface, p problem.Problem) {
 	s.miss(w, p.Code, p.Path)
 	if !w.Optional {
-		s.Conflicts = append(s.Conflicts, Conflict{p, registry.Skip{Path: w.Path, Item: w.Item}})
+		s.Conflicts = append(s.Conflicts, Conflict{p, stored.Skip{Path: w.Path, Item: w.Item}})
 	}
 }
 
 // stashed leaves a path empty if a stash holds it, be it ours or a person's, and
 // keeps any claim on it.
-func (s *Site) stashed(old registry.Owned, wanted ...surface.Surface) bool {
+func (s *Site) stashed(old stored.Owned, wanted ...surface.Surface) bool {
 	name := wanted[0].Path
 	if s.Stashed == nil || !s.Stashed(name) {
 		return false

@@ -8,8 +8,8 @@ import (
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/settings"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/internal/surface"
-	"example.com/trellis/registry"
 )
 
 // ExcludeFile is git's list of ignored paths for all worktrees, in the common
@@ -20,10 +20,10 @@ const ExcludeFile = "info/exclude"
 type sharedFile struct {
 	site  *Site
 	name  string
-	old   registry.Owned
+	old   stored.Owned
 	found []settings.Found // for old.Entries
 	kept  []bool           // the old entries that a wanted surface has claimed
-	next  registry.Owned
+	next  stored.Owned
 	edit  journal.Edit
 	// drifted is true when the edit overwrites a person's change to our entry.
 	drifted bool
@@ -31,16 +31,16 @@ type sharedFile struct {
 
 // share plans Trellis's entries in one file. With nothing wanted, it takes
 // them out.
-func (s *Site) share(name string, kind surface.Kind, old registry.Owned, wanted []surface.Surface) {
+func (s *Site) share(name string, kind surface.Kind, old stored.Owned, wanted []surface.Surface) {
 	if s.Draft.At(name).Type != journal.File {
 		if len(wanted) == 0 || !s.makeRoom(name, old, wanted) {
 			return
 		}
-		old = registry.Owned{}
+		old = stored.Owned{}
 	}
 	f := &sharedFile{
 		site: s, name: name, old: old, kept: make([]bool, len(old.Entries)),
-		next: registry.Owned{Kind: kind, Path: name}, edit: journal.Edit{Kind: kind},
+		next: stored.Owned{Kind: kind, Path: name}, edit: journal.Edit{Kind: kind},
 	}
 	entries := slices.Clone(old.Entries)
 	for _, w := range wanted {
@@ -73,7 +73,7 @@ func (s *Site) share(name string, kind surface.Kind, old registry.Owned, wanted 
 
 // makeRoom prepares a path that holds no regular file, and reports whether one
 // can be written there.
-func (s *Site) makeRoom(name string, old registry.Owned, wanted []surface.Surface) bool {
+func (s *Site) makeRoom(name string, old stored.Owned, wanted []surface.Surface) bool {
 	open := true
 	for _, w := range wanted {
 		open = s.clearWay(w, path.Dir(name)) && open
@@ -88,7 +88,7 @@ func (s *Site) makeRoom(name string, old registry.Owned, wanted []surface.Surfac
 		}
 		s.recall(name)
 		return true
-	case !s.planner.SetAside || s.inGitDir():
+	case !s.planner.SetAside || s.inGitDir() || !slices.ContainsFunc(wanted, func(w surface.Surface) bool { return !w.Optional }):
 		for _, w := range wanted {
 			s.conflict(w, taken(w, name, describe(now)))
 		}

@@ -5,7 +5,7 @@ import (
 
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/settings"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // People and agents go on editing a settings file while Trellis has git ignore
@@ -13,8 +13,8 @@ import (
 // record has the file's digest, and its spare follows each change.
 
 // Spared reports whether every settings file is as Trellis last saw it.
-func Spared(d *journal.Draft, c registry.Claims) bool {
-	return !slices.ContainsFunc(c.Owned, func(o registry.Owned) bool {
+func Spared(d *journal.Draft, c stored.Claims) bool {
+	return !slices.ContainsFunc(c.Owned, func(o stored.Owned) bool {
 		return o.Kind.Shared() && o.Digest != "" && o.Digest != journal.One(d.At(o.Path)).Digest()
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -23,7 +24,7 @@ type Observation struct {
 }
 
 type storedObservation struct {
-	registry.Format
+	stored.Format
 	Observation
 }
 
@@ -34,21 +35,19 @@ func observationPath(home registry.Home, name string) string {
 // load returns the stored observation. A damaged one is none: probing again
 // replaces it.
 func load(home registry.Home, name string) (Observation, error) {
-	var stored storedObservation
+	var file storedObservation
 	data, _ := os.ReadFile(observationPath(home, name))
-	err := json.Unmarshal(data, &stored)
-	if stored.SchemaVersion > registry.SchemaVersion {
-		return Observation{}, problem.Unable(problem.New("newer-format",
-			"probes/%s.json has format version %d, and this Trellis reads version %d", name, stored.SchemaVersion, registry.SchemaVersion).
-			WithFix("use the newer Trellis that wrote it"))
+	err := json.Unmarshal(data, &file)
+	if file.SchemaVersion > stored.SchemaVersion {
+		return Observation{}, problem.Unable(problem.NewerFormat(fmt.Sprintf("probes/%s.json", name), file.SchemaVersion, stored.SchemaVersion))
 	} else if err != nil {
-		stored = storedObservation{}
+		file = storedObservation{}
 	}
-	return stored.Observation, nil
+	return file.Observation, nil
 }
 
 func (o Observation) save(home registry.Home) error {
-	data, err := json.MarshalIndent(storedObservation{registry.Format{SchemaVersion: registry.SchemaVersion}, o}, "", " ")
+	data, err := json.MarshalIndent(storedObservation{stored.Format{SchemaVersion: stored.SchemaVersion}, o}, "", " ")
 	if err != nil {
 		return err
 	}

@@ -138,3 +138,9 @@ func Sort(ps []Problem) {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 	})
 }
+
+// NewerFormat refuses what a later Trellis has stored.
+func NewerFormat(what string, has, reads int) Problem {
+	return New("newer-format", "%s has format version %d, and this Trellis reads version %d", what, has, reads).
+		WithFix("use the newer Trellis that wrote it")
+}

@@ -25,14 +25,14 @@ const (
 
 // stored is a receipt's file. The checksum shows damage and edits by hand; it
 // is no signature, since whoever can write the file could run anything anyway.
-type stored struct {
+type fileForm struct {
 	SchemaVersion int `json:"schema_version"`
 	Receipt
 	Parts    identity `json:"ran_on"`
 	Checksum string   `json:"checksum"`
 }
 
-func (s stored) checksum() string {
+func (s fileForm) checksum() string {
 	s.Checksum = ""
 	return digestJSON(s)
 }
@@ -63,14 +63,13 @@ func (s shelf) ids() (ids []string) {
 func (s shelf) path(id string) string { return filepath.Join(s.dir, id+".json") }
 
 func (s shelf) read(id string) (*Receipt, error) {
-	var f stored
+	var f fileForm
 	data, err := os.ReadFile(s.path(id))
 	if err == nil {
 		err = json.Unmarshal(data, &f)
 	}
 	if f.SchemaVersion > schemaVersion {
-		return nil, problem.Unable(problem.New("newer-format", "receipt %s of %s has schema_version %d, and this Trellis reads %d",
-			id, s.name, f.SchemaVersion, schemaVersion).WithFix("use a newer Trellis"))
+		return nil, problem.Unable(problem.NewerFormat(fmt.Sprintf("receipt %s of %s", id, s.name), f.SchemaVersion, schemaVersion))
 	}
 	if err != nil || f.ID != id || f.Checksum != f.checksum() {
 		return nil, problem.Unable(problem.New("receipt-damaged", "receipt %s of %s is damaged, and counts as absent", id, s.name).
@@ -103,7 +102,7 @@ func (s shelf) add(r *Receipt, inputs *content.Snapshot) error {
 	}
 	// The suffix parts two runs that end together.
 	r.ID = fmt.Sprintf("%06d-%.6s", last+1, digest(r.Started.String(), r.Identity))
-	f := stored{SchemaVersion: schemaVersion, Receipt: *r, Parts: r.parts}
+	f := fileForm{SchemaVersion: schemaVersion, Receipt: *r, Parts: r.parts}
 	f.Checksum = f.checksum()
 	data, err := json.MarshalIndent(f, "", "  ")
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 	"example.com/trellis/internal/event"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 // A Verifier judges and runs verifications in one worktree. It looks at the
@@ -29,7 +29,7 @@ type Verifier struct {
 // Open returns the verifier of a worktree. The definitions must be the accepted
 // ones, from the generation, and never those in the worktree's project file.
 func Open(repo git.Repo, definitions map[string]config.Verify) *Verifier {
-	dir := filepath.Join(registry.StateDir(repo.GitDir), "receipts")
+	dir := filepath.Join(stored.StateDir(repo.GitDir), "receipts")
 	return &Verifier{
 		repo: repo, definitions: definitions, dir: dir,
 		cache: &content.Cache{Path: filepath.Join(dir, "sums")}, env: environ(),

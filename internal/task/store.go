@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -18,7 +19,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/git"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 const (
@@ -44,7 +45,7 @@ type file struct {
 	Task
 }
 
-func (s Store) dir() string { return filepath.Join(registry.StateDir(s.Repo.CommonDir), "tasks") }
+func (s Store) dir() string { return filepath.Join(stored.StateDir(s.Repo.CommonDir), "tasks") }
 
 func (s Store) path(id int) string { return filepath.Join(s.dir(), strconv.Itoa(id)+".json") }
 
@@ -101,8 +102,7 @@ func (s Store) read(id int) (Task, members, error) {
 	var unknown members
 	err = errors.Join(json.Unmarshal(data, &f), json.Unmarshal(data, &unknown))
 	if f.SchemaVersion > schemaVersion {
-		return Task{}, nil, problem.Unable(problem.New("newer-format", "task %d has schema_version %d, and this Trellis reads %d",
-			id, f.SchemaVersion, schemaVersion).WithFix("use a newer Trellis"))
+		return Task{}, nil, problem.Unable(problem.NewerFormat(fmt.Sprintf("task %d", id), f.SchemaVersion, schemaVersion))
 	}
 	if err != nil || f.ID != id || !slices.Contains([]State{Open, Claimed, Done}, f.State) {
 		return Task{}, nil, problem.Unable(problem.New("task-damaged", "the file of task %d is damaged", id).

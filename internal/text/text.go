@@ -1,8 +1,10 @@
 // Package text turns the bytes of a file that a person wrote into text, and
-// numbers into words for a person to read.
+// numbers and values into text for a person to read.
 package text
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -37,4 +39,23 @@ func AndMore(n int) string {
 		return ""
 	}
 	return fmt.Sprintf(" and %d more", n)
+}
+
+// JSON is json.Marshal without the escapes meant for HTML, which would make "&&"
+// in a command hard to read.
+func JSON(v any) ([]byte, error) {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+// MustJSON is [JSON] for a value of the program's own, which always encodes.
+func MustJSON(v any) json.RawMessage {
+	data, err := JSON(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/text"
 )
 
 // Text is the result of a tool that answers in words.
@@ -17,13 +17,7 @@ func Text(text string) *sdk.CallToolResult {
 }
 
 // JSON gives plain data in the form that costs a model least to read.
-func JSON(data any) string {
-	var out strings.Builder
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(data) // plain data always encodes
-	return strings.TrimSpace(out.String())
-}
+func JSON(data any) string { return string(text.MustJSON(data)) }
 
 // Failure is the result of a tool that could not do its work.
 func Failure(err error) *sdk.CallToolResult {

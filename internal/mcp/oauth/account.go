@@ -21,7 +21,7 @@ import (
 	"example.com/trellis/internal/disk"
 	"example.com/trellis/internal/mcp"
 	"example.com/trellis/internal/problem"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 )
 
 // Dir is the folder of a home that holds the grants.
-func Dir(home string) string { return filepath.Join(home, registry.GrantsFolder) }
+func Dir(home string) string { return filepath.Join(home, stored.GrantsFolder) }
 
 // An Account is the person's sign-in to one server. Its grant is bound to the
 // server's URL: the same name at another URL is another account.
@@ -42,7 +42,7 @@ type Account struct {
 }
 
 // stored is a grant's file.
-type stored struct {
+type fileForm struct {
 	SchemaVersion int              `json:"schema_version"`
 	URL           string           `json:"url"`
 	Resource      string           `json:"resource"`
@@ -66,18 +66,17 @@ func (a Account) lock(ctx context.Context) (*disk.Lock, error) {
 }
 
 // load returns nil if the person has not signed in, or the file is of no use.
-func (a Account) load() (*stored, error) {
+func (a Account) load() (*fileForm, error) {
 	data, err := os.ReadFile(a.Path())
 	if disk.Absent(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var s stored
+	var s fileForm
 	err = json.Unmarshal(data, &s)
 	if s.SchemaVersion > formatVersion {
-		return nil, problem.Unable(problem.New("newer-format", "has schema_version %d, and this Trellis reads %d",
-			s.SchemaVersion, formatVersion).At(a.Path()).WithFix("use a newer Trellis"))
+		return nil, problem.Unable(problem.NewerFormat("this", s.SchemaVersion, formatVersion).At(a.Path()))
 	}
 	if err != nil || s.URL != a.Server.URL || s.Token == nil {
 		return nil, nil
@@ -85,7 +84,7 @@ func (a Account) load() (*stored, error) {
 	return &s, nil
 }
 
-func (a Account) save(s *stored) error {
+func (a Account) save(s *fileForm) error {
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		return err
@@ -112,7 +111,7 @@ func (a Account) Forget(ctx context.Context) error {
 // Token returns the access token to send, or "" if the person has not signed
 // in. It refreshes one that has expired, or that the server has just rejected.
 func (a Account) Token(ctx context.Context, rejected string) (string, error) {
-	usable := func(s *stored) bool { return s.Token.Valid() && s.Token.AccessToken != rejected }
+	usable := func(s *fileForm) bool { return s.Token.Valid() && s.Token.AccessToken != rejected }
 	s, err := a.load()
 	if err == nil && s != nil && !usable(s) {
 		var lock *disk.Lock
@@ -133,7 +132,7 @@ func (a Account) Token(ctx context.Context, rejected string) (string, error) {
 
 // refresh may spend a refresh token that works only once, so it first proves
 // that the answer can be saved, and then cannot be cancelled.
-func (a Account) refresh(ctx context.Context, s *stored) error {
+func (a Account) refresh(ctx context.Context, s *fileForm) error {
 	expired := problem.Refuse(problem.New("mcp-grant-expired", "the sign-in to MCP server %q has expired", a.Name).
 		WithFix("run `trellis mcp auth %s` in a terminal", a.Name))
 	if s.Token.RefreshToken == "" {

@@ -52,13 +52,13 @@ func (a Account) SignIn(ctx context.Context, show func(address string)) error {
 	return a.save(s)
 }
 
-func (a Account) authorize(ctx context.Context, show func(string)) (*stored, error) {
+func (a Account) authorize(ctx context.Context, show func(string)) (*fileForm, error) {
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", a.Server.OAuth.CallbackPort))
 	if err != nil {
 		return nil, err
 	}
 	defer listener.Close()
-	s := &stored{SchemaVersion: formatVersion, URL: a.Server.URL}
+	s := &fileForm{SchemaVersion: formatVersion, URL: a.Server.URL}
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL:           "http://" + listener.Addr().String() + "/callback",
 		Client:                &http.Client{Timeout: requestLimit},

@@ -8,6 +8,7 @@ import (
 	"example.com/trellis/internal/catalog"
 	"example.com/trellis/internal/config"
 	"example.com/trellis/internal/problem"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 	"example.com/trellis/release"
 )
@@ -17,7 +18,7 @@ func (p Place) withLeased(skills []item) []item {
 	if p.Group == nil {
 		return skills
 	}
-	if record, _ := registry.ReadWorktree(p.Repo.GitDir); record != nil { // status reports damage
+	if record, _ := stored.ReadWorktree(p.Repo.GitDir); record != nil { // status reports damage
 		for _, l := range record.Leases {
 			if l.Kind == catalog.Skill && p.admits(l.Name) && !slices.ContainsFunc(skills, func(s item) bool { return s.Name == l.Name }) {
 				skills = append(skills, item{Name: l.Name, path: release.Open(string(p.Home)).TreeDir(l.Digest)})

@@ -9,6 +9,7 @@ import (
 
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/skill"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/registry"
 )
 
@@ -47,7 +48,7 @@ func (p Place) items(folder string, admit func(g *registry.Generation, name stri
 
 // skills returns the agent's skills, without their descriptions.
 func (p Place) skills() []item {
-	return p.withLeased(p.items(registry.SkillsFolder, func(g *registry.Generation, name string) bool {
+	return p.withLeased(p.items(stored.SkillsFolder, func(g *registry.Generation, name string) bool {
 		return g.MCP.Settings.Skills.Of(name).Admits(p.Agent)
 	}))
 }
@@ -62,7 +63,7 @@ func (p Place) describedSkills() []item {
 }
 
 func (p Place) commands() []item {
-	commands := p.items(registry.CommandsFolder, func(*registry.Generation, string) bool { return true })
+	commands := p.items(stored.CommandsFolder, func(*registry.Generation, string) bool { return true })
 	for i, c := range commands {
 		data, _ := os.ReadFile(c.path)
 		commands[i].Name = strings.TrimSuffix(c.Name, ".md")

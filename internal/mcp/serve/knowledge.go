@@ -13,7 +13,7 @@ import (
 	"example.com/trellis/internal/memory"
 	"example.com/trellis/internal/problem"
 	"example.com/trellis/internal/rank"
-	"example.com/trellis/registry"
+	"example.com/trellis/internal/stored"
 	"example.com/trellis/release"
 )
 
@@ -142,7 +142,7 @@ func readInstructions(_ context.Context, p Place, in window) (string, error) {
 	}
 	var parts []string
 	for _, g := range p.generations() {
-		data, err := os.ReadFile(filepath.Join(g.Dir, registry.InstructionsFile))
+		data, err := os.ReadFile(filepath.Join(g.Dir, stored.InstructionsFile))
 		if err != nil && !disk.Absent(err) {
 			return "", err
 		}

@@ -1,6 +1,7 @@
-package registry
+package stored
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"slices"
@@ -193,3 +194,6 @@ func Delivered(repo git.Repo, agent, item string) bool {
 		return m.Item == item && slices.Contains(m.Agents, agent)
 	})
 }
+
+// NewID returns an id for a new group.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }

@@ -1,4 +1,9 @@
-package registry
+// Package stored holds the formats of what Trellis keeps: the records in each git
+// directory, and the generations in the home.
+//
+// Every file has a schema_version. Fields that this build does not know are kept
+// when a file is rewritten, and a newer version is refused by name.
+package stored
 
 import (
 	"bytes"
@@ -27,8 +32,7 @@ func load[T any](path string, into *T) ([]byte, error) {
 	v, ok := any(into).(interface{ version() int })
 	switch name := filepath.Base(path); {
 	case ok && v.version() > SchemaVersion:
-		return nil, problem.Unable(problem.New("newer-format", "%s has format version %d, and this Trellis reads version %d",
-			name, v.version(), SchemaVersion).WithFix("use the newer Trellis that wrote it"))
+		return nil, problem.Unable(problem.NewerFormat(name, v.version(), SchemaVersion))
 	case err != nil:
 		return nil, damaged(name, err.Error())
 	case ok && v.version() < 1:
@@ -130,3 +134,15 @@ func identity(element json.RawMessage) string {
 	_ = json.Unmarshal(element, &id) // anything else has no identity
 	return cmp.Or(id.Path, id.Name)
 }
+
+// Contents lists all that Trellis may keep in a home. Uninstalling removes
+// these and nothing else, so a package that adds to the home adds to this list.
+func Contents() []string {
+	return []string{
+		"bin/trellis", "groups", "user", "releases", "locks", CatalogsFolder, "evaluations",
+		"allowances", "log.jsonl", "log.1.jsonl", "memory", "oauth", "onboard", "probes", "secrets.json", "notes",
+	}
+}
+
+// GrantsFolder holds the OAuth tokens of MCP servers, in the home.
+const GrantsFolder = "oauth"

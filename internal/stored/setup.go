@@ -1,4 +1,4 @@
-package registry
+package stored
 
 import (
 	"encoding/json"

@@ -1,0 +1,117 @@
+package attach
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/trellis/internal/agent"
+	"example.com/trellis/internal/dispatch"
+	"example.com/trellis/internal/filename"
+	"example.com/trellis/internal/git"
+	"example.com/trellis/internal/plan"
+	"example.com/trellis/internal/stored"
+)
+
+// observe asks git all that planning needs to know, at once.
+func (in *intent) observe(ctx context.Context) error {
+	in.tracked = map[string]plan.Tracked{}
+	if in.user {
+		paths, err := in.trackedInHome(ctx)
+		in.tracked[mainKey] = plan.NewTracked(paths)
+		return err
+	}
+	var mu sync.Mutex
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(2 * runtime.GOMAXPROCS(0))
+	if in.want != nil && in.want.files != nil {
+		g.Go(func() (err error) {
+			in.hooks, err = dispatch.Render(ctx, in.dispatchSpec(in.repo))
+			return err
+		})
+	}
+	for _, w := range in.trees {
+		g.Go(func() error {
+			record, _ := stored.ReadWorktree(w.GitDir) // planning reports damage
+			paths, err := w.Tracked(ctx, in.tops(record))
+			mu.Lock()
+			defer mu.Unlock()
+			in.tracked[w.key] = plan.NewTracked(paths)
+			return w.unlessGone(err)
+		})
+	}
+	return g.Wait()
+}
+
+// tops lists the top-level names below which the worktree has, or will have,
+// anything of Trellis's. It keeps git's command line short.
+func (in *intent) tops(record *stored.Worktree) []string {
+	return in.abridged(record, func(name string) string {
+		top, _, _ := strings.Cut(name, "/")
+		return top
+	})
+}
+
+// trackedInHome lists what a repository of dotfiles tracks among the agents'
+// user-level files. Those are no more Trellis's to change than a project's.
+func (in *intent) trackedInHome(ctx context.Context) (tracked []string, err error) {
+	record, _ := stored.ReadWorktree(in.repo.GitDir) // planning reports damage
+	folders := map[git.Repo][]string{}
+	for _, dir := range in.abridged(record, path.Dir) {
+		dir, near := "/"+dir, "/"+dir
+		for !filename.Exists(near) {
+			near = path.Dir(near)
+		}
+		if repo, err := git.Find(near); err == nil && repo.Root != "" && strings.HasPrefix(dir+"/", repo.Root+"/") {
+			folders[repo] = append(folders[repo], cmp.Or(strings.TrimPrefix(dir[len(repo.Root):], "/"), "."))
+		}
+	}
+	for repo, dirs := range folders {
+		paths, err := repo.Tracked(ctx, dirs)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range paths {
+			tracked = append(tracked, path.Join(repo.Root[1:], name))
+		}
+	}
+	return tracked, nil
+}
+
+// abridged lists each distinct shortening of the paths that are, or will be,
+// Trellis's in a worktree.
+func (in *intent) abridged(record *stored.Worktree, shorten func(string) string) []string {
+	tops := map[string]bool{}
+	add := func(name string) { tops[shorten(name)] = true }
+	if in.want != nil {
+		for _, s := range in.want.layout.Surfaces {
+			for route := &s; route != nil; route = route.Else {
+				add(route.Path)
+			}
+			for _, rival := range s.Rivals {
+				add(rival)
+			}
+		}
+		if len(in.leases) > 0 {
+			for _, s := range agent.PlaceSkill(in.want.generation.Agents, agent.Item{Name: "_"}) {
+				add(s.Path)
+			}
+		}
+	}
+	if record != nil {
+		for _, o := range record.Owned {
+			add(o.Path)
+		}
+		for _, b := range record.Backups {
+			add(b.Path)
+		}
+	}
+	return slices.Sorted(maps.Keys(tops))
+}
