@@ -170,7 +170,8 @@ func (c *choice) names(kind string) []string {
 	for _, r := range c.lenders() {
 		if !r.gives(kind) {
 			continue
-		} else if kind == checkKind {
+		}
+		if kind == checkKind {
 			names = slices.AppendSeq(names, maps.Keys(r.Checks))
 		} else if kind == instructionsKind && r.Instructions {
 			names = append(names, r.pin.Name)

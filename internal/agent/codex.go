@@ -141,11 +141,11 @@ stream_max_retries = 0
 		FindSubagents: call("tool_search", "query")("spawn_agent"),
 		FullWindow:    210_000,
 		Setup: func(s Stage) map[string]string {
-			text := fmt.Sprintf(config, s.URL)
+			text := fmt.Appendf(nil, config, s.URL)
 			for _, dir := range s.Trusted {
-				text += fmt.Sprintf("\n[projects.%s]\ntrust_level = \"trusted\"\n", encode(dir))
+				text = fmt.Appendf(text, "\n[projects.%s]\ntrust_level = \"trusted\"\n", encode(dir))
 			}
-			return map[string]string{".codex/config.toml": text}
+			return map[string]string{".codex/config.toml": string(text)}
 		},
 		Start: func(s Stage) (env, args []string) {
 			args = []string{"exec", "--sandbox=danger-full-access"}

@@ -55,11 +55,12 @@ const (
 
 func (t *Terminal) readKey() rune {
 	key, _, err := t.input.ReadRune()
-	if err != nil {
+	switch {
+	case err != nil:
 		return keyEnd
-	} else if key != keyEscape {
+	case key != keyEscape:
 		return key
-	} else if t.input.Buffered() == 0 {
+	case t.input.Buffered() == 0:
 		return keyClear
 	}
 	_, _ = t.input.Discard(1) // "[" or "O"

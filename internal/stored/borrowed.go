@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// CatalogsFolder, in the home, holds a mirror of each catalog.
+// CatalogsFolder holds a mirror of each catalog, in the home.
 const CatalogsFolder = "catalogs"
 
 // The kinds of thing that can be borrowed.
