@@ -181,10 +181,13 @@ func (b *Batch) Remove(path string) error {
 	if _, err := os.Lstat(path); Absent(err) {
 		return nil
 	}
+	if err := b.entry(opRemove, path, func() error { return os.Remove(path) }); err != nil {
+		return err // a directory that stays still awaits its sync
+	}
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	delete(b.dirty, path)
-	b.mu.Unlock()
-	return b.entry(opRemove, path, func() error { return os.Remove(path) })
+	return nil
 }
 
 // RemoveIfEmpty removes a directory that is there and holds nothing.
