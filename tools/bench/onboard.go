@@ -14,7 +14,9 @@ func (b *bench) onboard() {
 	}
 	state := `{"mcpServers": {` + strings.Join(servers, ",\n") + "}"
 	b.write("seed/.claude.json", state+"}")
-	b.write("large.json", state+`, "history": [`+strings.Repeat(`{"display": "`+strings.Repeat("words ", 160)+`"},`+"\n", 21_000)+"{}]}")
+	b.write("large.json", state+`, "history": [`)
+	// By the shell, since a child's peak memory starts from this program's.
+	b.sh(".", `yes '{"display": "`+strings.Repeat("words ", 160)+`"},' | head -n 21000 >>large.json; echo '{}]}' >>large.json`)
 	b.write("copy.sh", "cp -r seed copied && sync")
 
 	// Each run has a new home but for the launcher, which is copied once in a life.
