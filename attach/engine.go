@@ -145,6 +145,9 @@ func (o *operation) planWithin(ctx context.Context, in *intent) (p *groupPlan, e
 	if in.listing, err = o.list(ctx); err != nil {
 		return nil, err
 	}
+	if in.inspected = nil; in.want != nil && o.current != nil && in.want.generation.Number == o.current.Number {
+		in.inspected = in.inspectSoon(ctx) // there is most likely nothing to do
+	}
 	if err := in.observe(ctx); err != nil {
 		return nil, err
 	}
@@ -228,7 +231,10 @@ func (o *operation) secureHooks(ctx context.Context, in *intent, lock *disk.Lock
 	if o.DryRun && (o.current == nil || o.result.Changed) {
 		return nil // git cannot be asked about what is not there yet
 	}
-	found, outranking, err := in.inspectHooks(ctx, false)
+	if in.inspected == nil || o.result.Changed {
+		in.inspected = in.inspectSoon(ctx)
+	}
+	found, outranking, err := in.inspected()
 	if err == nil && len(outranking) > 0 {
 		in.last = outranking
 		if _, err = o.converge(ctx, in, lock); err != nil || o.DryRun {

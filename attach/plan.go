@@ -50,6 +50,8 @@ type intent struct {
 
 	tracked map[string]plan.Tracked // by worktree
 	hooks   map[string]dispatch.File
+	// inspected, if set, awaits what git said of the hooks before any change.
+	inspected func() (problem.Report, []string, error)
 }
 
 // A groupPlan is what an intent comes to.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/trellis/internal/check"
 	"example.com/trellis/internal/dispatch"
 	"example.com/trellis/internal/filename"
@@ -116,6 +118,23 @@ func (in *intent) inspectHooks(ctx context.Context, thorough bool) (r problem.Re
 		}
 	}
 	return r, outranking, nil
+}
+
+// inspectSoon starts a quick inspection of the hooks as they are now, and returns
+// a function that waits for its result.
+func (in *intent) inspectSoon(ctx context.Context) func() (problem.Report, []string, error) {
+	var found problem.Report
+	var outranking []string
+	var asking errgroup.Group
+	now := *in
+	asking.Go(func() (err error) {
+		found, outranking, err = now.inspectHooks(ctx, false)
+		return err
+	})
+	return func() (problem.Report, []string, error) {
+		err := asking.Wait()
+		return found, outranking, err
+	}
 }
 
 // unignored reports surfaces that show in `git status` all the same, because a
