@@ -29,7 +29,7 @@ test-native:
 	sh tools/install.sh '$(TOOLS)' native
 	PATH='$(TOOLS)/conda/bin':"$$PATH" go test -count=1 -run '^TestScripts' ./cmd/trellis
 	PATH='$(TOOLS)/conda/bin':"$$PATH" go test -count=1 ./internal/dispatch
-	PATH='$(TOOLS_PATH)':"$$PATH" TRELLIS_TEST_TOOLS='$(TOOLS)' TRELLIS_TEST_OLD_GIT="$$(command -v git)" \
+	TRELLIS_TEST_OLD_GIT="$$(command -v git)" TRELLIS_TEST_TOOLS='$(TOOLS)' PATH='$(TOOLS_PATH)':"$$PATH" \
 		go test -count=1 -timeout 45m -tags native -run '^TestNative' ./...
 
 lint:
