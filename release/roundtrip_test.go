@@ -15,7 +15,8 @@ import (
 // files and the same digest, and builds the same archive again.
 func TestArchiveRoundTrip(t *testing.T) {
 	// Past 100 bytes, or outside ASCII, a name needs one of tar's extended headers.
-	names := rapid.SampledFrom([]string{"a", "b c", "é", "日本語", "-x", "a.b", `q"'`, strings.Repeat("n", 101), strings.Repeat("long", 60)})
+	// Three of the longest stay within the limit on a path.
+	names := rapid.SampledFrom([]string{"a", "b c", "é", "日本語", "-x", "a.b", `q"'`, strings.Repeat("n", 101), strings.Repeat("long", 40)})
 	s := newStore(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		source := layout{"release.json": team()["release.json"], "skills/s/SKILL.md": skillText("s")}
