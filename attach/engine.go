@@ -146,7 +146,7 @@ func (o *operation) planWithin(ctx context.Context, in *intent) (p *groupPlan, e
 		return nil, err
 	}
 	if in.inspected = nil; in.want != nil && o.current != nil && in.want.generation.Number == o.current.Number {
-		in.inspected = in.inspectSoon(ctx) // there is most likely nothing to do
+		in.inspected = in.inspectSoon(ctx, false) // there is most likely nothing to do
 	}
 	if err := in.observe(ctx); err != nil {
 		return nil, err
@@ -232,7 +232,7 @@ func (o *operation) secureHooks(ctx context.Context, in *intent, lock *disk.Lock
 		return nil // git cannot be asked about what is not there yet
 	}
 	if in.inspected == nil || o.result.Changed {
-		in.inspected = in.inspectSoon(ctx)
+		in.inspected = in.inspectSoon(ctx, false)
 	}
 	found, outranking, err := in.inspected()
 	if err == nil && len(outranking) > 0 {

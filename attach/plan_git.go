@@ -120,15 +120,15 @@ func (in *intent) inspectHooks(ctx context.Context, thorough bool) (r problem.Re
 	return r, outranking, nil
 }
 
-// inspectSoon starts a quick inspection of the hooks as they are now, and returns
+// inspectSoon starts an inspection of the hooks as they are now, and returns
 // a function that waits for its result.
-func (in *intent) inspectSoon(ctx context.Context) func() (problem.Report, []string, error) {
+func (in *intent) inspectSoon(ctx context.Context, thorough bool) func() (problem.Report, []string, error) {
 	var found problem.Report
 	var outranking []string
 	var asking errgroup.Group
 	now := *in
 	asking.Go(func() (err error) {
-		found, outranking, err = now.inspectHooks(ctx, false)
+		found, outranking, err = now.inspectHooks(ctx, thorough)
 		return err
 	})
 	return func() (problem.Report, []string, error) {

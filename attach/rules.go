@@ -112,7 +112,7 @@ func (c *choice) addRule(rule stored.Rule) {
 		f.Rules = withRule(f.Rules, rule)
 	case rule.With:
 		f.Withheld = slices.DeleteFunc(f.Withheld, func(r stored.Rule) bool {
-			return r.Agent == rule.Agent && r.Kind == rule.Kind && (r.Glob == rule.Glob || matches(rule.Glob, r.Glob))
+			return r.Agent == rule.Agent && r.Kind == rule.Kind && matches(rule.Glob, r.Glob)
 		})
 	case !slices.Contains(f.Withheld, rule):
 		f.Withheld = append(f.Withheld, rule)

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"example.com/trellis/internal/agent"
 	"example.com/trellis/internal/journal"
 	"example.com/trellis/internal/plan"
@@ -134,13 +132,10 @@ func (in *inspection) checkSurfaces(ctx context.Context, g *group, st *Status) (
 	if it.listing, err = g.list(ctx); err != nil {
 		return err
 	}
-	var hooks problem.Report
-	var asking errgroup.Group
-	asking.Go(func() (err error) {
-		hooks, _, err = it.inspectHooks(ctx, in.Thorough)
-		return err
-	})
-	if err := cmp.Or(it.observe(ctx), asking.Wait()); err != nil {
+	inspected := it.inspectSoon(ctx, in.Thorough)
+	err = it.observe(ctx)
+	hooks, _, asking := inspected()
+	if err := cmp.Or(err, asking); err != nil {
 		return err
 	}
 	p, err := it.plan(ctx)

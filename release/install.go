@@ -46,7 +46,7 @@ func (s Store) Install(ctx context.Context, r *Release) error {
 	if done, err := s.Installed(r); err != nil {
 		return err
 	} else if done {
-		s.sweep(ctx)
+		s.clearWork(ctx)
 		return nil
 	}
 	unhold, err := s.Hold(ctx)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"example.com/trellis/internal/disk"
-	"example.com/trellis/internal/filename"
 	"example.com/trellis/internal/problem"
 )
 
@@ -136,17 +135,6 @@ func (s Store) write(ctx context.Context, change func(b *disk.Batch, work string
 	}
 	_ = b.RemoveAll(work) // nothing reads it, and the next writer tries again
 	return err
-}
-
-// sweep clears what a killed writer left, unless a live one is at work.
-func (s Store) sweep(ctx context.Context) {
-	if !filename.Exists(s.path(workDir)) {
-		return
-	}
-	if lock, err := disk.Acquire(ctx, s.lockPath("store-writer"), time.Millisecond); err == nil {
-		defer lock.Release()
-		_ = new(disk.Batch).RemoveAll(s.path(workDir)) // it harms nothing by staying
-	}
 }
 
 // format opens every stored file.
